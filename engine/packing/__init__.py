@@ -1,0 +1,1 @@
+"""Side-chain packing. `pack.py` shows the whole path from a structure to a result."""

@@ -1,0 +1,107 @@
+"""Which residues lie at an interface between sides: chains, or two groups that the user names."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from packpose.engine.errors import PackposeError
+from packpose.engine.structure import Atoms
+from packpose.rotamers.amino_acids import CA, CB, HAS_ATOM
+from packpose.rotamers.library import look_up
+from packpose.rotamers.side_chains import build
+
+from .protein import Layout, Protein
+
+CONTACT = 5.0
+RAREST_ROTAMER = 0.02
+
+
+@dataclass(frozen=True)
+class Sides:
+    names: list[str]
+    of_residue: np.ndarray  # (residues,) index into `names`, or -1
+    of_other: np.ndarray  # (others,)
+
+
+@dataclass(frozen=True)
+class Interface:
+    sides: Sides
+    residues: np.ndarray  # (residues,) mask
+    contacts: dict[tuple[str, str], int]  # amino acids at each contacting pair of sides
+
+
+def sides_by_chain(protein: Protein, layout: Layout, atoms: Atoms, within: np.ndarray) -> Sides:
+    """One side per polymer chain. Ligands and free amino acids belong to none, whatever their chain."""
+    linked = np.append((protein.links[0] >= 0) | (protein.links[1] >= 0), False)
+    polymer = np.flatnonzero(within & (linked[layout.residue_of_atom] | atoms.is_nucleotide))
+    keys = list(zip(atoms.segment[polymer].tolist(), atoms.chain[polymer].tolist(), strict=True))
+    chains = {key: index for index, key in enumerate(dict.fromkeys(keys))}
+    if len(chains) < 2:
+        raise PackposeError("no interface: there is only one polymer chain" if chains else "no polymer chain")
+    side_of_atom = np.full(len(atoms), -1)
+    side_of_atom[polymer] = [chains[key] for key in keys]
+    ambiguous = len({chain for _, chain in chains}) < len(chains)
+    names = ["/".join(filter(None, key)) if ambiguous else key[1] or key[0] for key in chains]
+    return _sides(names, side_of_atom, layout, atoms)
+
+
+def two_sides(layout: Layout, atoms: Atoms, first: np.ndarray, second: np.ndarray) -> Sides:
+    if (first & second).any():
+        shared = atoms.residues(np.flatnonzero(first & second)[:1])[0]
+        raise PackposeError(f"the two sides share atoms, such as those of {shared}")
+    names = ["+".join(dict.fromkeys(atoms.chain_label[side].tolist())) for side in (first, second)]
+    return _sides(names, first + 2 * second - 1, layout, atoms)
+
+
+def _sides(names: list[str], side_of_atom: np.ndarray, layout: Layout, atoms: Atoms) -> Sides:
+    """A residue goes whole to the side that has any of its atoms."""
+    side_of_site = np.full(atoms.residue_index[-1] + 1, -1)
+    np.maximum.at(side_of_site, atoms.residue_index, side_of_atom)
+    whole = side_of_site[atoms.residue_index]
+    return Sides(names, whole[layout.slot_atoms[:, CA]], whole[layout.other_atoms])
+
+
+def find_interface(protein: Protein, sides: Sides) -> Interface:
+    """Residues with a heavy atom within 5 Å of another side."""
+    points, owners = _reach(protein)
+    side_of_point = np.concatenate([sides.of_residue[owners], sides.of_other])
+    points = np.concatenate([points, protein.other_xyz])
+    owners = np.concatenate([owners, np.full(len(protein.other_xyz), -1)])
+
+    order = np.argsort(side_of_point, kind="stable")
+    bounds = np.searchsorted(side_of_point[order], np.arange(len(sides.names) + 1))
+    members = np.split(order, bounds)[1:-1]
+    trees = [KDTree(points[member], balanced_tree=False) for member in members]
+    low, high = (np.array([getattr(tree, corner) for tree in trees]) for corner in ("mins", "maxes"))
+
+    touching = np.zeros(len(protein), dtype=bool)
+    contacts: dict[tuple[str, str], int] = {}
+    for ours, member in enumerate(members):
+        boxes_meet = ((low <= high[ours] + CONTACT) & (high >= low[ours] - CONTACT)).all(axis=1)
+        for theirs in np.setdiff1d(np.flatnonzero(boxes_meet), ours):
+            distances, _ = trees[theirs].query(points[member], distance_upper_bound=CONTACT)
+            residues = np.setdiff1d(owners[member[np.isfinite(distances)]], -1)
+            touching[residues] = True
+            if len(residues):
+                pair = sides.names[min(ours, theirs)], sides.names[max(ours, theirs)]
+                contacts[pair] = contacts.get(pair, 0) + len(residues)
+    if not contacts:
+        raise PackposeError(f"no interface: no amino acid is within {CONTACT:g} Å of the partner")
+    return Interface(sides, touching, contacts)
+
+
+def _reach(protein: Protein) -> tuple[np.ndarray, np.ndarray]:
+    """The residues' atoms, and where a side chain is incomplete those of its rotamers; with their owners."""
+    incomplete = np.flatnonzero((np.isnan(protein.xyz[..., 0]) & HAS_ATOM[protein.types]).any(axis=1))
+    phi, psi = protein.phi_psi
+    rotamers = look_up(protein.types[incomplete], phi[incomplete], psi[incomplete])
+    rotamers = rotamers[rotamers.probability >= RAREST_ROTAMER]
+    # A row for each residue as well, which gives alanine its CB.
+    residues = np.concatenate([incomplete[rotamers.residue], incomplete])
+    chi = np.concatenate([rotamers.chi, np.zeros((len(incomplete), 4))])
+    stand_ins = build(protein.types[residues], protein.xyz[residues], chi)
+    stand_ins[:, :CB] = stand_ins[len(rotamers) :, CB + 1 :] = np.nan
+    xyz, owners = np.concatenate([protein.xyz, stand_ins]), np.concatenate([np.arange(len(protein)), residues])
+    rows, slots = np.nonzero(~np.isnan(xyz[..., 0]))
+    return xyz[rows, slots], owners[rows]

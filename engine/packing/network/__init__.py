@@ -1,0 +1,56 @@
+"""The packing network: a trunk that sees backbones, and two heads that place side chains."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file, save_file
+from torch import nn
+
+from .heads import AtomHead, ChiHead
+from .trunk import Trunk
+
+WEIGHTS = Path(__file__).with_name("weights.safetensors")
+
+
+class Network(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.trunk = Trunk()
+        self.draft_head = ChiHead(width=192, blocks=1)
+        self.atom_head = AtomHead(width=256, blocks=2)
+        self.bfloat16 = False
+
+    @classmethod
+    def untrained(cls) -> Network:
+        network = cls()
+        network.trunk.harmonics.fill_from_e3nn()
+        for module in network.modules():
+            if isinstance(module, nn.Embedding):
+                nn.init.normal_(module.weight, std=0.3)
+        return network
+
+    @classmethod
+    def load(cls, path: Path = WEIGHTS) -> Network:
+        network = cls()
+        network.load_state_dict(load_file(path))
+        return network.eval()
+
+    def save(self, path: Path) -> None:
+        """Parameters are stored in half precision; e3nn's coefficients stay exact."""
+        halved = {name: value.detach().half() for name, value in self.named_parameters()}
+        save_file(self.state_dict() | halved, path)
+
+    @property
+    def device(self) -> torch.device:
+        return self.trunk.norm.weight.device
+
+    def precision(self) -> torch.autocast:
+        """Wraps the layers only: geometry needs more digits than bfloat16 has."""
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16)
+
+
+def has_fast_bfloat16(device: torch.device) -> bool:
+    """Only where the processor multiplies in bfloat16 itself; emulated, it is slower than float32."""
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -1,0 +1,139 @@
+"""An SE(3)-Transformer over residues (Fuchs et al. 2020), with features of degree 0, 1 and 2.
+
+    f_i ← f_i + Σ_j α_ij W(x_j − x_i) f_j
+    W(x) = Σ_J φ_J(x) Σ_m Y_Jm(x / |x|) Q_Jm
+    α_ij = softmax_j(q_i · k_j + b_ij)
+
+With one radial function φ per head and J, the sum over neighbours can come first, and the
+Clebsch-Gordan coefficients Q apply once per residue instead of once per edge. Channels are mixed in
+the residue's own frame, where every component is invariant, and the result is turned back.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from packpose.rotamers.amino_acids import AMINO_ACIDS
+
+from .graph import EDGE_FEATURES, NODE_FEATURES, OFFSETS, Graph
+from .harmonics import HARMONICS_SIZE, PRODUCT_SIZE, TENSOR_SIZE, Harmonics
+from .layers import gather, mlp
+
+SCALARS = 192
+TENSORS = 8
+WIDTH = SCALARS + TENSORS * TENSOR_SIZE
+LAYERS = 4
+HEADS = 4
+HEAD_SCALARS = 24
+HEAD_WIDTH = HEAD_SCALARS + TENSOR_SIZE
+EDGE_WIDTH = 64
+
+
+class Features(NamedTuple):
+    scalars: Tensor  # (residues, SCALARS), invariant
+    tensors: Tensor  # (residues, TENSORS, 8), degrees 1 and 2: they turn with the protein
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """What every layer needs to know of the graph."""
+
+    graph: Graph
+    edges: Tensor  # (residues, neighbours, EDGE_WIDTH)
+    harmonics: Tensor  # (residues, 1, 9, neighbours), in the residue's frame
+    turns: Tensor  # (residues, 8, 8), from the world to the residue's frame
+
+    def to_local(self, tensors: Tensor) -> Tensor:
+        return tensors @ self.turns.mT
+
+    def to_world(self, tensors: Tensor) -> Tensor:
+        return tensors @ self.turns
+
+    def read(self, features: Features) -> Tensor:
+        """All degrees as invariants (residues, WIDTH)."""
+        return torch.cat([features.scalars, self.to_local(features.tensors).flatten(1)], dim=-1)
+
+    def add(self, features: Features, invariants: Tensor) -> Features:
+        """The inverse of `read`, added to the features."""
+        scalars, tensors = invariants.split([SCALARS, TENSORS * TENSOR_SIZE], dim=-1)
+        turned = self.to_world(tensors.unflatten(1, (TENSORS, TENSOR_SIZE)))
+        return Features(features.scalars + scalars, features.tensors + turned)
+
+
+class Attention(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(WIDTH)
+        self.scalars = nn.Linear(WIDTH, 3 * HEADS * HEAD_SCALARS)
+        self.tensors = nn.Linear(WIDTH, 3 * HEADS * TENSOR_SIZE)
+        self.bias_and_radial = nn.Linear(EDGE_WIDTH, HEADS * (1 + HARMONICS_SIZE))
+        self.mix = nn.Linear(HEADS * (HARMONICS_SIZE * HEAD_SCALARS + PRODUCT_SIZE + EDGE_WIDTH), WIDTH)
+
+    def forward(self, invariants: Tensor, geometry: Geometry, harmonics: Harmonics) -> Tensor:
+        queries, keys, values = self._project(self.norm(invariants), geometry)
+        from_edges = self.bias_and_radial(geometry.edges).mT.contiguous().unflatten(1, (HEADS, -1))
+        bias, radial = from_edges.split([1, HARMONICS_SIZE], dim=2)
+        logits = queries[:, :, None] @ keys.mT * HEAD_WIDTH**-0.5 + bias
+        attention = logits.masked_fill(geometry.graph.absent[:, None, None], -1e4).softmax(dim=-1)
+
+        # (residues, heads, 9, HEAD_WIDTH): Σ_j α φ Y ⊗ value
+        summed = (attention * (1 + radial) * geometry.harmonics) @ values
+        from_scalars, outer = summed.split([HEAD_SCALARS, TENSOR_SIZE], dim=-1)
+        from_tensors = harmonics.couple(geometry.to_local(outer.flatten(1, 2)).view(outer.shape))
+        attended_edges = attention[:, :, 0] @ geometry.edges
+        return self.mix(torch.cat([m.flatten(1) for m in (from_scalars, from_tensors, attended_edges)], -1))
+
+    def _project(self, invariants: Tensor, geometry: Geometry) -> tuple[Tensor, Tensor, Tensor]:
+        """Queries (residues, heads, width), and keys and values (residues, heads, neighbours, width)."""
+        scalars = self.scalars(invariants).unflatten(1, (3 * HEADS, HEAD_SCALARS))
+        tensors = geometry.to_world(self.tensors(invariants).unflatten(1, (3 * HEADS, TENSOR_SIZE)))
+        queries, keys, values = torch.cat([scalars, tensors], dim=-1).chunk(3, dim=1)
+        rows = geometry.graph.neighbours[:, None] * HEADS + torch.arange(HEADS, device=keys.device)[:, None]
+        return queries, gather(keys.flatten(0, 1), rows), gather(values.flatten(0, 1), rows)
+
+
+class Layer(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.attention = Attention()
+        self.feed_forward = nn.Sequential(nn.LayerNorm(WIDTH), mlp(WIDTH, 2 * WIDTH, WIDTH))
+
+    def forward(self, features: Features, geometry: Geometry, harmonics: Harmonics) -> Features:
+        invariants = geometry.read(features)
+        message = self.attention(invariants, geometry, harmonics)
+        return geometry.add(features, message + self.feed_forward(invariants + message))
+
+
+class Trunk(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.harmonics = Harmonics()
+        self.node_type = nn.Embedding(len(AMINO_ACIDS), SCALARS)
+        self.node_shape = mlp(NODE_FEATURES, SCALARS, SCALARS)
+        self.edge_shape = nn.Linear(EDGE_FEATURES, 2 * EDGE_WIDTH)
+        self.edge_target = nn.Embedding(len(AMINO_ACIDS) * OFFSETS, 2 * EDGE_WIDTH)
+        self.edge_source = nn.Linear(SCALARS, 2 * EDGE_WIDTH)
+        self.edge_out = nn.Sequential(nn.ReLU(inplace=True), nn.Linear(2 * EDGE_WIDTH, EDGE_WIDTH))
+        self.layers = nn.ModuleList(Layer() for _ in range(LAYERS))
+        self.norm = nn.LayerNorm(WIDTH)
+
+    def forward(self, graph: Graph) -> tuple[Features, Tensor]:
+        """The equivariant features, and the same as normalised invariants (residues, WIDTH)."""
+        scalars = self.node_type(graph.types) + self.node_shape(graph.nodes)
+        geometry = self._geometry(graph, scalars)
+        features = Features(scalars, scalars.new_zeros(len(scalars), TENSORS, TENSOR_SIZE))
+        for layer in self.layers:
+            features = layer(features, geometry, self.harmonics)
+        return features, self.norm(geometry.read(features))
+
+    def _geometry(self, graph: Graph, scalars: Tensor) -> Geometry:
+        shape = self.edge_shape(graph.edges)
+        targets = gather(graph.types, graph.neighbours) * OFFSETS + graph.offsets
+        target = gather(self.edge_target.weight.to(shape.dtype), targets)
+        edges = self.edge_out(shape + target + self.edge_source(scalars)[:, None])
+        with torch.autocast(edges.device.type, enabled=False):
+            harmonics = self.harmonics.of(graph.directions).mT[:, None].contiguous()
+            turns = self.harmonics.wigner(graph.frames)
+        return Geometry(graph, edges, harmonics.to(edges.dtype), turns.to(edges.dtype))

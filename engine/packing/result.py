@@ -1,0 +1,110 @@
+"""What `pack` returns. Free of torch, so that PyMOL can receive it from a worker without the wait."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from os import PathLike
+from typing import NamedTuple
+
+import numpy as np
+
+from packpose.engine.files import ModelEdit, write_edited
+from packpose.engine.structure import Model, Residue, Structure
+from packpose.engine.tables import Row, residue_columns
+
+NAMED_IN_SUMMARY = 8
+
+
+class Alternative(NamedTuple):
+    """A likely conformation of a side chain."""
+
+    rotamer: str
+    chi: tuple[float, ...]  # degrees
+    probability: float
+
+
+class PackedResidue(NamedTuple):
+    residue: Residue
+    rotamer: str
+    chi: tuple[float, ...]  # degrees
+    probability: float  # that every χ is within 20° of the truth
+    variance: float  # Å², over the atoms that χ moves
+    alternatives: tuple[Alternative, ...]  # likeliest first
+
+
+@dataclass(frozen=True)
+class PackedModel:
+    input_index: int  # which of the input's models this came from
+    model: Model
+    origin: np.ndarray  # (atoms,) the same atom in the input, or -1 for a new one
+    anchor: np.ndarray  # (atoms,) for a rebuilt atom its residue's CA in the input, else -1
+    bonds: np.ndarray  # (bonds, 3) two atoms and the order, for every bond of a rebuilt atom
+    atom_variance: np.ndarray  # (atoms,) the residue's variance, NaN where it has none
+    residues: list[PackedResidue]
+    left: list[tuple[Residue, str]]  # asked for, but left as they are, and why
+    contacts: dict[tuple[str, str], int]  # interface residues at each contacting pair of chains
+
+
+@dataclass(frozen=True)
+class Packing:
+    input: Structure
+    models: list[PackedModel]
+
+    @property
+    def structure(self) -> Structure:
+        return Structure(self.input.name, [packed.model for packed in self.models])
+
+    def write(self, path: str | PathLike[str], variance_as_b: bool = False) -> None:
+        """Write PDB or mmCIF, by the suffix. All that was not packed is as in the input file."""
+        edits = [
+            ModelEdit(
+                self.input,
+                packed.input_index,
+                packed.model,
+                origin=packed.origin,
+                anchor=packed.anchor,
+                b_factors=packed.atom_variance if variance_as_b else None,
+            )
+            for packed in self.models
+        ]
+        write_edited(edits, path)
+
+    def rows(self) -> Iterator[Row]:
+        """One per packed residue and model."""
+        for number, packed in enumerate(self.models, 1):
+            for one in packed.residues:
+                chi = {f"chi{k + 1}": one.chi[k] if k < len(one.chi) else "" for k in range(4)}
+                yield {
+                    "structure": self.input.name,
+                    "model": number,
+                    **residue_columns(one.residue),
+                    "variance": one.variance,
+                    "probability": one.probability,
+                    "rotamer": one.rotamer,
+                    **chi,
+                    "alternatives": "; ".join(map(_describe, one.alternatives)),
+                }
+
+    def summary(self) -> list[str]:
+        """A few lines on the first model."""
+        first = self.models[0]
+        line = f"packed {len(first.residues)} side chains"
+        if len(self.models) > 1:
+            line += f" in each of {len(self.models)} models"
+        if first.residues:
+            line += f"; mean probability {np.mean([one.probability for one in first.residues]):.2f}"
+        lines = [line, *(f"{a} and {b}: {count} interface residues" for (a, b), count in first.contacts.items())]
+        by_reason = defaultdict(list)
+        for residue, reason in first.left:
+            by_reason[reason].append(str(residue))
+        for reason, names in by_reason.items():
+            more = f" and {len(names) - NAMED_IN_SUMMARY} more" if len(names) > NAMED_IN_SUMMARY else ""
+            lines.append(f"left as it is ({reason}): {', '.join(names[:NAMED_IN_SUMMARY])}{more}")
+        return lines
+
+
+def _describe(alternative: Alternative) -> str:
+    angles = " ".join(f"{angle:.0f}" for angle in alternative.chi)
+    return f"{alternative.rotamer} ({angles}) {alternative.probability:.2f}"

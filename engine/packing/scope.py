@@ -1,0 +1,90 @@
+"""Turns what the user asked for into the residues that will be packed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from packpose.engine.errors import PackposeError
+from packpose.engine.naming import types_and_slots
+from packpose.engine.ranges import Selection, select
+from packpose.engine.structure import Model, Residue, Structure
+from packpose.rotamers.amino_acids import CA, CHI_COUNT, TYPE
+
+from .held import held_residues
+from .interface import Interface, find_interface, sides_by_chain, two_sides
+from .protein import Layout, Protein, read_protein
+
+CROWDED_CELL = 30  # heavy atoms in a cube of 2 Å, where a real structure has at most 5
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The work to do on one model."""
+
+    model: Model
+    protein: Protein
+    layout: Layout
+    packed: np.ndarray  # indices of residues, alanines included
+    interface: Interface | None
+    left: list[tuple[Residue, str]]  # asked for, but left as they are, and why
+
+
+@dataclass(frozen=True)
+class Request:
+    residues: Selection | None = None
+    keep: Selection | None = None
+    interface: Selection | bool = False
+    between: tuple[Selection, Selection] | None = None
+
+    def scopes(self, structure: Structure) -> list[Scope]:
+        def masks(selection: Selection | bool | None, default: bool) -> list[np.ndarray]:
+            if selection is None or isinstance(selection, bool):
+                return [np.full(len(model.atoms), default) for model in structure.models]
+            return select(structure, selection)
+
+        sides = self.between or (() if self.interface is False else (self.interface,))
+        columns = [masks(self.residues, True), masks(self.keep, False), *(masks(side, True) for side in sides)]
+        return [_scope(model, *row) for model, *row in zip(structure.models, *columns, strict=True)]
+
+
+def _scope(model: Model, wanted: np.ndarray, kept: np.ndarray, *sides: np.ndarray) -> Scope:
+    """`sides` is empty, one mask whose chains are the sides, or a mask for each of two sides."""
+    atoms = model.atoms
+    _refuse_piles(model)
+    protein, layout = read_protein(model)
+    if not len(protein):
+        traces = (types_and_slots(atoms)[0] != TYPE["UNK"]).any()
+        raise PackposeError("no residue has all of N, CA and C, which packing needs" if traces else "no protein")
+
+    chosen = layout.residues_with(wanted) & ~layout.residues_with(kept)
+    interface = None
+    if sides:
+        named = two_sides(layout, atoms, *sides) if len(sides) == 2 else sides_by_chain(protein, layout, atoms, *sides)
+        interface = find_interface(protein, named)
+        chosen &= interface.residues
+
+    held = {index: reason for index, reason in sorted(held_residues(protein, layout, atoms).items()) if chosen[index]}
+    chosen[list(held)] = False
+    left = list(zip(atoms.residues(layout.slot_atoms[list(held), CA]), held.values(), strict=True))
+    if not sides:
+        left += [(residue, "lacks N, CA or C") for residue in _broken_residues(model, layout, wanted & ~kept)]
+    packed = np.flatnonzero(chosen & (protein.types != TYPE["GLY"]))
+    if not len(packed):
+        why = f": {left[0][0]} stays as it is ({left[0][1]})" if left else ""
+        raise PackposeError(f"no side chain to pack among the chosen residues{why}")
+    return Scope(model, protein, layout, packed, interface, left)
+
+
+def _broken_residues(model: Model, layout: Layout, wanted: np.ndarray) -> list[Residue]:
+    outside = np.flatnonzero(wanted & (layout.residue_of_atom < 0))
+    outside = outside[np.unique(model.atoms.residue_index[outside], return_index=True)[1]]
+    return model.atoms.residues(outside[CHI_COUNT[types_and_slots(model.atoms[outside])[0]] > 0])
+
+
+def _refuse_piles(model: Model) -> None:
+    """Searches for neighbours take time and memory by the square of the crowding."""
+    xyz = model.xyz[~model.atoms.is_hydrogen & model.atoms.is_main_conformer]
+    _, first, counts = np.unique(np.floor(xyz / 2) @ [1, 2**17, 2**34], return_index=True, return_counts=True)
+    if counts.max(initial=0) > CROWDED_CELL:
+        x, y, z = xyz[first[counts.argmax()]]
+        raise PackposeError(f"{counts.max()} atoms are piled up at ({x:.1f}, {y:.1f}, {z:.1f})")

@@ -1,0 +1,55 @@
+"""Selections of atoms: masks, or chains and residue ranges written as text."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from .errors import PackposeError
+from .structure import Atoms, Structure
+
+Selection = str | np.ndarray | Sequence[np.ndarray]
+"""Ranges such as `H,L/1-107,A/52A`; a mask over the atoms; or one mask per model."""
+
+_RESIDUES = re.compile(r"(-?\d+)([A-Za-z]?)(?:-(-?\d+)([A-Za-z]?))?")
+
+
+def select(structure: Structure, selection: Selection) -> list[np.ndarray]:
+    """One mask of atoms per model. A range that matches nothing is an error, since it is likely a slip."""
+    if not isinstance(selection, str):
+        shared = isinstance(selection, np.ndarray) and selection.ndim == 1
+        masks = [np.asarray(selection)] * len(structure.models) if shared else list(selection)
+        if [(m.dtype, len(m)) for m in masks] != [(bool, len(model.atoms)) for model in structure.models]:
+            raise PackposeError("a selection needs one True or False for each atom of each model")
+        return masks
+
+    tables = {model.atoms for model in structure.models}
+    chosen = {atoms: np.zeros(len(atoms), dtype=bool) for atoms in tables}
+    for item in selection.split(","):
+        matches = {atoms: _match(atoms, item.strip()) for atoms in tables}
+        if not any(mask.any() for mask in matches.values()):
+            chains = ", ".join(dict.fromkeys(structure.models[0].atoms.chain_label.tolist()))
+            raise PackposeError(f"no chain or residue matches {item.strip()!r} (chains: {chains or 'unnamed'})")
+        for atoms, mask in matches.items():
+            chosen[atoms] |= mask
+    return [chosen[model.atoms] for model in structure.models]
+
+
+def _match(atoms: Atoms, item: str) -> np.ndarray:
+    """`A` is a chain, `A/10-20` is a range in it, and `10-20` is a range in every chain."""
+    chain, slash, residues = item.rpartition("/")
+    if not slash and item and item in atoms.chain_label:
+        return atoms.chain_label == item
+    found = _RESIDUES.fullmatch(residues)
+    if not found:
+        if slash:
+            raise PackposeError(f"cannot read the range {item!r}: write it like A/10-20")
+        return np.zeros(len(atoms), dtype=bool)
+    first, first_code, last, last_code = found.groups()
+    if last is None:
+        inside = (atoms.number == int(first)) & (atoms.insertion == first_code)
+    else:
+        inside = (atoms.number >= int(first)) & (atoms.number <= int(last))
+        inside &= (atoms.number != int(first)) | (atoms.insertion >= first_code)
+        inside &= (atoms.number != int(last)) | (atoms.insertion <= (last_code or "~"))
+    return inside & (atoms.chain_label == chain) if slash else inside

@@ -1,0 +1,1 @@
+"""Turns a folder of structures into the packer's weights. Run `python -m training --help`."""

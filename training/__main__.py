@@ -1,0 +1,45 @@
+"""Train the packer on a folder of structures. The same command resumes an interrupted run."""
+
+import argparse
+import os
+from pathlib import Path
+
+import torch
+
+from .corpus import prepare
+from .trainer import Settings, train
+
+# Without these, each step pays again for fresh memory pages and for compiling matrix kernels.
+TUNING = {
+    "MALLOC_TOP_PAD_": str(2**29),
+    "MALLOC_MMAP_THRESHOLD_": str(2**30),
+    "MALLOC_TRIM_THRESHOLD_": str(2**32),
+    "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "8192",
+    "OMP_NUM_THREADS": "1",
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        "python -m training", description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
+    )
+    parser.add_argument("structures", type=Path, help="folder of PDB, mmCIF or .bcif.gz files")
+    parser.add_argument("run", type=Path, help="folder for the arrays, checkpoints and weights.safetensors")
+    parser.add_argument("--steps", type=int, default=12000, help="length of the schedule")
+    parser.add_argument("--batch", type=int, default=1152, help="residues per step and process")
+    parser.add_argument("--processes", type=int, default=2, help="one per core")
+    parser.add_argument("--seed", type=int, default=0, help="of the initial weights and the batches")
+    parser.add_argument("--save-every", type=int, default=400, help="steps between checkpoints")
+    arguments = vars(parser.parse_args())
+    structures, settings = arguments.pop("structures"), Settings(**arguments)
+
+    corpus = settings.run / "corpus"
+    for split in ("train", "valid"):
+        prepare(structures, split, corpus)
+    (settings.run / "processes").unlink(missing_ok=True)
+    os.environ.update(TUNING)
+    torch.multiprocessing.spawn(train, (settings, corpus), nprocs=settings.processes)
+
+
+if __name__ == "__main__":
+    main()
