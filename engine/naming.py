@@ -4,7 +4,7 @@ import numpy as np
 
 from packpose.rotamers.amino_acids import AMINO_ACIDS, TYPE, O
 
-from .structure import Atoms
+from .structure import NUCLEOTIDE_NAMES, Atoms
 
 # Amber, CHARMM and GROMACS name residues by their protonation.
 _SYNONYMS = {
@@ -20,6 +20,14 @@ _SLOTS = {(kind, name): slot for kind, acid in enumerate(AMINO_ACIDS) for slot, 
 _SLOTS |= {(kind, name): O for kind in TYPE.values() for name in ("OT1", "OC1")}
 _SLOTS[TYPE["ILE"], "CD"] = _SLOTS[TYPE["ILE"], "CD1"]
 
+_BASES = {"ADE": "A", "CYT": "C", "GUA": "G", "THY": "DT", "URA": "U"}
+
+
+def standard_name(residue_name: str) -> str:
+    """The Protein Data Bank's name for a residue that a simulation program has renamed."""
+    if residue_name in NUCLEOTIDE_NAMES:
+        return _BASES.get(residue_name, residue_name.removeprefix("R").rstrip("35"))
+    return AMINO_ACIDS[_TYPES[residue_name]].name if residue_name in _TYPES else residue_name
 
 
 def types_and_slots(atoms: Atoms) -> tuple[np.ndarray, np.ndarray]:

@@ -2,20 +2,23 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 
 from .errors import PackposeError
-from .structure import Atoms, Structure
+from .structure import Atoms, Residue, Structure
 
-Selection = str | np.ndarray | Sequence[np.ndarray]
-"""Ranges such as `H,L/1-107,A/52A`; a mask over the atoms; or one mask per model."""
+Selection = str | bool | np.ndarray | Sequence[np.ndarray]
+"""Ranges such as `H,L/1-107,A/52A`; True for all atoms; a mask over the atoms; or one mask per model."""
 
 _RESIDUES = re.compile(r"(-?\d+)([A-Za-z]?)(?:-(-?\d+)([A-Za-z]?))?")
 
 
 def select(structure: Structure, selection: Selection) -> list[np.ndarray]:
     """One mask of atoms per model. A range that matches nothing is an error, since it is likely a slip."""
+    if isinstance(selection, bool):
+        return [np.broadcast_to(selection, len(model.atoms)) for model in structure.models]
     if not isinstance(selection, str):
         shared = isinstance(selection, np.ndarray) and selection.ndim == 1
         masks = [np.asarray(selection)] * len(structure.models) if shared else list(selection)
@@ -35,9 +38,20 @@ def select(structure: Structure, selection: Selection) -> list[np.ndarray]:
     return [chosen[model.atoms] for model in structure.models]
 
 
+def as_ranges(residues: list[Residue], chosen: np.ndarray) -> str:
+    """The chosen residues as text that `select` reads."""
+    runs = groupby(zip(residues, chosen.tolist(), strict=True), lambda pair: (pair[0].chain or pair[0].segment, pair[1]))
+    items = []
+    for (chain, is_chosen), run in runs:
+        labels = [f"{residue.number}{residue.insertion}" for residue, _ in run]
+        if is_chosen:
+            items.append(f"{chain}/{labels[0]}" + (f"-{labels[-1]}" if len(labels) > 1 else ""))
+    return ",".join(items)
+
+
 def _match(atoms: Atoms, item: str) -> np.ndarray:
-    """`A` is a chain, `A/10-20` is a range in it, and `10-20` is a range in every chain."""
-    chain, slash, residues = item.rpartition("/")
+    """`A` is a chain, `A/10-20` or `A:10-20` is a range in it, and `10-20` is one in every chain."""
+    chain, slash, residues = item.replace(":", "/").rpartition("/")
     if not slash and item and item in atoms.chain_label:
         return atoms.chain_label == item
     found = _RESIDUES.fullmatch(residues)

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+
+from .errors import PackposeError
 
 if TYPE_CHECKING:
     from .files import Source
@@ -99,13 +102,19 @@ class Atoms:
         return np.isin(self.residue_name, NUCLEOTIDE_NAMES)
 
     @cached_property
+    def chain_segment(self) -> np.ndarray:
+        """The segment as part of a chain's identity; blank in files that count their residues in that column."""
+        segments = self.segment[np.flatnonzero(np.diff(self.residue_index, prepend=-1))]
+        return np.full(len(self), "") if 2 * len(set(segments.tolist())) > len(segments) > 10 else self.segment
+
+    @cached_property
     def chain_label(self) -> np.ndarray:
         """The chain's name, or the segment's where the chain has none."""
-        return np.where(self.chain == "", self.segment, self.chain)
+        return np.where(self.chain == "", self.chain_segment, self.chain)
 
     def residues(self, index: np.ndarray) -> list[Residue]:
         """The residue of each of the given atoms."""
-        labels = (self.segment, self.chain, self.number, self.insertion, self.residue_name)
+        labels = (self.chain_segment, self.chain, self.number, self.insertion, self.residue_name)
         return list(map(Residue, *(label[index].tolist() for label in labels)))
 
 
@@ -116,6 +125,12 @@ class Model:
     atoms: Atoms
     xyz: np.ndarray
 
+    def __post_init__(self) -> None:
+        if not np.isfinite(self.xyz).all():
+            first = np.flatnonzero(~np.isfinite(self.xyz).all(axis=1))[:1]
+            atom = f"{self.atoms.name[first[0]]} of {self.atoms.residues(first)[0]}"
+            raise PackposeError(f"the coordinates of atom {atom} are not numbers")
+
 
 @dataclass(frozen=True, eq=False)
 class Structure:
@@ -124,3 +139,4 @@ class Structure:
     name: str
     models: list[Model]
     source: Source | None = None
+    path: Path | None = None

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import torch
 
+from packpose.engine.packing.options import DEVICES
+
 from .corpus import prepare
 from .trainer import Settings, train
 
@@ -25,11 +27,12 @@ def main() -> None:
     )
     parser.add_argument("structures", type=Path, help="folder of PDB, mmCIF or .bcif.gz files")
     parser.add_argument("run", type=Path, help="folder for the arrays, checkpoints and weights.safetensors")
-    parser.add_argument("--steps", type=int, default=12000, help="length of the schedule")
+    parser.add_argument("--steps", type=int, default=9600, help="length of the schedule")
     parser.add_argument("--batch", type=int, default=1152, help="residues per step and process")
     parser.add_argument("--processes", type=int, default=2, help="one per core")
     parser.add_argument("--seed", type=int, default=0, help="of the initial weights and the batches")
-    parser.add_argument("--save-every", type=int, default=400, help="steps between checkpoints")
+    parser.add_argument("--save-every", type=int, default=200, help="steps between checkpoints")
+    parser.add_argument("--device", choices=DEVICES, default="auto", help="auto takes CUDA if present")
     arguments = vars(parser.parse_args())
     structures, settings = arguments.pop("structures"), Settings(**arguments)
 

@@ -11,6 +11,8 @@ import numpy as np
 from biotite.structure.io import pdbx
 from tqdm import tqdm
 
+from packpose.engine.files import read_structure
+from packpose.engine.formats import is_structure_file
 from packpose.engine.packing.protein import Protein, read_protein
 from packpose.engine.structure import Atoms, Model
 from packpose.rotamers.amino_acids import CB, HAS_CHI, MAX_CHI
@@ -60,7 +62,8 @@ def prepare(source: Path, split: str, cache: Path) -> Corpus:
 
 def _index(source: Path) -> list[dict[str, str]]:
     """The rows of index.tsv. Without one, every chain is a target and one file in 20 is held out."""
-    paths = {path.name.split(".")[0]: str(path) for path in sorted(source.rglob("*")) if path.is_file()}
+    files = [path for path in sorted(source.rglob("*")) if is_structure_file(path) or path.match("*.bcif.gz")]
+    paths = {path.name.split(".")[0]: str(path) for path in files}
     if (source / "index.tsv").exists():
         with (source / "index.tsv").open() as table:
             return [row | {"path": paths[row["id"]]} for row in csv.DictReader(table, delimiter="\t")]
@@ -88,6 +91,10 @@ def _entry(path: Path, target_chains: str) -> Entry:
 
 def _read(path: Path) -> tuple[Model, np.ndarray]:
     """The first model and its B-factors."""
+    if is_structure_file(path):
+        structure = read_structure(path)
+        assert structure.source
+        return structure.models[0], np.array([site.atom.b_iso for site in structure.source.parsed[0].all()])
     with gzip.open(path) as stream:
         array = pdbx.get_structure(
             pdbx.BinaryCIFFile.read(stream), model=1, extra_fields=["b_factor", "occupancy"]

@@ -35,14 +35,14 @@ class Settings:
     processes: int
     seed: int
     save_every: int
+    device: str
 
 
 class Trainer:
     def __init__(self, rank: int, settings: Settings) -> None:
         self.rank, self.settings = rank, settings
         torch.manual_seed(settings.seed)
-        self.network = Network.untrained()
-        self.network.bfloat16 = torch.cpu.get_capabilities().get("avx512_bf16", False)
+        self.network = Network.untrained().run_on(settings.device)
         self.average = AveragedModel(self.network, multi_avg_fn=get_ema_multi_avg_fn(AVERAGE_DECAY))
 
         # Muon's step is costly, so each process updates a share of the matrices and sends it round.
@@ -108,7 +108,7 @@ class Trainer:
         partial.replace(self.checkpoint)
 
     def _resume(self) -> None:
-        saved = torch.load(self.checkpoint)
+        saved = torch.load(self.checkpoint, map_location="cpu")
         self.step = saved["step"]
         for part, state in zip((self.network, self.average, *self.optimizers), saved["states"], strict=True):
             part.load_state_dict(state)

@@ -14,6 +14,7 @@ import numpy as np
 
 from packpose.engine.errors import PackposeError, about
 from packpose.engine.formats import parse_name
+from packpose.engine.naming import standard_name
 from packpose.engine.structure import Atoms, Model, Structure
 
 LARGEST_FILE = 2**31  # bytes, unzipped: about 25 million atoms
@@ -22,7 +23,7 @@ StructureLike = Structure | str | PathLike[str]
 
 _FIRST_COORDINATES = re.compile(rb"^(?:ATOM  |HETATM|MODEL )", re.MULTILINE)
 _FIRST_ATOM = re.compile(rb"^(?:ATOM  |HETATM).*", re.MULTILINE)
-_LINE_NUMBER = re.compile(rb"[ \d]{3}\d")  # until 1996, where the element and the charge are now
+_LINE_NUMBER = re.compile(rb"[ \d]{3}\d|..\d\d")  # until 1996, where the element and the charge are now
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def read_structure(path: str | PathLike[str]) -> Structure:
             if len(text) > LARGEST_FILE:
                 raise PackposeError(f"larger than the limit of {LARGEST_FILE // 2**30} GB")
             source = _parse_cif(text) if name.is_cif else _parse_pdb(text)
-            return Structure(name.stem, _models(source.parsed), source)
+            return Structure(name.stem, _models(source.parsed), source, Path(path))
         except (EOFError, zlib.error):
             raise PackposeError("the gzip data is cut off or damaged") from None
         except (RuntimeError, ValueError, IndexError) as error:
@@ -61,7 +62,19 @@ def _parse_pdb(text: bytes) -> Source:
         raise PackposeError("no atoms: it has no ATOM or HETATM record")
     width = 72 if _LINE_NUMBER.fullmatch(atom[0][76:80]) else 0
     header = b"".join(line + b"\n" for line in text[: start.start()].splitlines() if line.strip())
-    return Source(gemmi.read_pdb_string(text, max_line_length=width), pdb_header=header)
+    parsed = gemmi.read_pdb_string(text, max_line_length=width)
+    if width or not atom[0][76:78].strip():
+        _infer_elements(parsed)
+    return Source(parsed, pdb_header=header)
+
+
+def _infer_elements(parsed: gemmi.Structure) -> None:
+    """gemmi goes by a name's column, which simulation programs ignore: their CA and HG are not metals."""
+    for residue in (residue for model in parsed for chain in model for residue in chain):
+        known = gemmi.find_tabulated_residue(standard_name(residue.name))
+        if known and known.is_standard():
+            for atom in residue:
+                atom.element = gemmi.Element(atom.name.lstrip("0123456789")[:1])
 
 
 def _parse_cif(text: bytes) -> Source:

@@ -31,20 +31,21 @@ class ModelEdit:
     transform: np.ndarray | None = None  # (4, 4), if the model moved as a whole
     b_factors: np.ndarray | None = None  # (atoms,) to replace the file's; NaN gives 0
 
-    @property
-    def source(self) -> Source:
-        if self.input.source is None:
-            raise PackposeError(f"{self.input.name} was not read from a file, so it cannot be written")
-        return self.input.source
+
+def write_structure(structure: Structure, path: str | PathLike[str], b_factors: np.ndarray | None = None) -> None:
+    """Write a structure as it is, but for the B-factors if they are given."""
+    edits = [ModelEdit(structure, index, model, b_factors=b_factors) for index, model in enumerate(structure.models)]
+    write_edited(edits, path)
 
 
 def write_edited(edits: list[ModelEdit], path: str | PathLike[str]) -> None:
     """Write the models as one file, under the header of the first one's."""
-    name, source = parse_name(Path(path)), edits[0].source
+    sources = {structure: structure.source or _source_of(structure) for structure in {edit.input for edit in edits}}
+    name, source = parse_name(Path(path)), sources[edits[0].input]
     output = source.parsed.clone()
     del output[:]
     for edit in edits:
-        model = output.add_model(edit.source.parsed[edit.index])
+        model = output.add_model(sources[edit.input].parsed[edit.index])
         _apply(edit, model)
     if len({model.num for model in output}) < len(output):
         output.renumber_models()
@@ -52,6 +53,27 @@ def write_edited(edits: list[ModelEdit], path: str | PathLike[str]) -> None:
         text = _as_cif(output, source) if name.is_cif else _as_pdb(output, source, edits)
     with replacing(path) as partial:
         partial.write_bytes(gzip.compress(text, compresslevel=4, mtime=0) if name.is_gzipped else text)
+
+
+def _source_of(structure: Structure) -> Source:
+    """Stands in for the file of a structure that was made in memory."""
+    parsed = gemmi.Structure()
+    parsed.name = "_".join(structure.name.split())
+    for number, model in enumerate(structure.models, 1):
+        target, atoms = parsed.add_model(gemmi.Model(number)), model.atoms
+        starts = np.flatnonzero(np.diff(atoms.residue_index, prepend=-1))
+        for label, members in zip(atoms.residues(starts), np.split(np.arange(len(atoms)), starts[1:]), strict=True):
+            if not len(target) or target[-1].name != label.chain:
+                target.add_chain(gemmi.Chain(label.chain))
+            residue = target[-1].add_residue(gemmi.Residue())
+            residue.name, residue.segment = label.name, label.segment
+            residue.seqid = gemmi.SeqId(label.number, label.insertion or " ")
+            for i in members:
+                atom = residue.add_atom(gemmi.Atom())
+                atom.name, atom.element, atom.altloc = atoms.name[i], gemmi.Element(atoms.element[i]), atoms.altloc[i] or "\0"
+                atom.pos, atom.occ, atom.b_iso = gemmi.Position(*model.xyz[i]), atoms.occupancy[i], 0
+    parsed.setup_entities()
+    return Source(parsed)
 
 
 def _apply(edit: ModelEdit, model: gemmi.Model) -> None:

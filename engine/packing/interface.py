@@ -35,7 +35,7 @@ def sides_by_chain(protein: Protein, layout: Layout, atoms: Atoms, within: np.nd
     """One side per polymer chain. Ligands and free amino acids belong to none, whatever their chain."""
     linked = np.append((protein.links[0] >= 0) | (protein.links[1] >= 0), False)
     polymer = np.flatnonzero(within & (linked[layout.residue_of_atom] | atoms.is_nucleotide))
-    keys = list(zip(atoms.segment[polymer].tolist(), atoms.chain[polymer].tolist(), strict=True))
+    keys = list(zip(atoms.chain_segment[polymer].tolist(), atoms.chain[polymer].tolist(), strict=True))
     chains = {key: index for index, key in enumerate(dict.fromkeys(keys))}
     if len(chains) < 2:
         raise PackposeError("no interface: there is only one polymer chain" if chains else "no polymer chain")

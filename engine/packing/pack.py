@@ -21,7 +21,7 @@ from .protein import Protein
 from .rebuild import rebuild
 from .relax import snap
 from .result import Alternative, PackedModel, PackedResidue, Packing
-from .scope import Request, Scope
+from .scope import Scope, find_scopes
 from .search import predict_modes, shipped_network
 from .variance import side_chain_variance
 
@@ -29,9 +29,9 @@ from .variance import side_chain_variance
 def pack(
     structure: StructureLike,
     *,
-    residues: Selection | None = None,
-    keep: Selection | None = None,
-    interface: Selection | bool = False,
+    residues: Selection = True,
+    keep: Selection = False,
+    interface: Selection = False,
     between: tuple[Selection, Selection] | None = None,
     progress: Progress = ignore,
     **options: Any,
@@ -46,10 +46,11 @@ def pack(
     """
     settings, structure = PackOptions(**options), as_structure(structure)
     rng, count = np.random.default_rng(settings.seed), len(structure.models)
-    with about(structure.name):
-        if not settings.with_partner and interface is False and not between:
+    with about(structure.path or structure.name):
+        sides = between or (() if interface is False else (interface,))
+        if not settings.with_partner and not sides:
             raise PackposeError("packing without the partner needs an interface")
-        scopes = Request(residues, keep, interface, between).scopes(structure)
+        scopes = find_scopes(structure, residues, keep, sides)
         models = []
         for index, scope in enumerate(scopes):
             models += _pack_model(index, scope, settings, rng, part_of(progress, index, count))

@@ -1,5 +1,6 @@
 """Turns what the user asked for into the residues that will be packed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,26 +30,13 @@ class Scope:
     left: list[tuple[Residue, str]]  # asked for, but left as they are, and why
 
 
-@dataclass(frozen=True)
-class Request:
-    residues: Selection | None = None
-    keep: Selection | None = None
-    interface: Selection | bool = False
-    between: tuple[Selection, Selection] | None = None
-
-    def scopes(self, structure: Structure) -> list[Scope]:
-        def masks(selection: Selection | bool | None, default: bool) -> list[np.ndarray]:
-            if selection is None or isinstance(selection, bool):
-                return [np.full(len(model.atoms), default) for model in structure.models]
-            return select(structure, selection)
-
-        sides = self.between or (() if self.interface is False else (self.interface,))
-        columns = [masks(self.residues, True), masks(self.keep, False), *(masks(side, True) for side in sides)]
-        return [_scope(model, *row) for model, *row in zip(structure.models, *columns, strict=True)]
+def find_scopes(structure: Structure, residues: Selection, keep: Selection, sides: Sequence[Selection]) -> list[Scope]:
+    """One per model. `sides` is empty, one selection whose chains are the sides, or the two sides."""
+    masks = [select(structure, selection) for selection in (residues, keep, *sides)]
+    return [_scope(model, *own) for model, *own in zip(structure.models, *masks, strict=True)]
 
 
 def _scope(model: Model, wanted: np.ndarray, kept: np.ndarray, *sides: np.ndarray) -> Scope:
-    """`sides` is empty, one mask whose chains are the sides, or a mask for each of two sides."""
     atoms = model.atoms
     _refuse_piles(model)
     protein, layout = read_protein(model)

@@ -5,12 +5,11 @@ from functools import cache
 import numpy as np
 import torch
 
-from packpose.engine.errors import PackposeError
 from packpose.engine.progress import Progress
 from packpose.rotamers.amino_acids import CHI_COUNT
 
 from .decode import Modes, decode
-from .network import Network, has_fast_bfloat16
+from .network import Network
 from .predictor import Predictor
 from .protein import Protein
 
@@ -19,13 +18,7 @@ RAREST_MODE = 0.02
 
 @cache
 def shipped_network(device: str) -> Network:
-    if device == "auto":
-        return shipped_network("cuda" if torch.cuda.is_available() else "cpu")
-    if device == "cuda" and not torch.cuda.is_available():
-        raise PackposeError("device cuda was asked for, but this torch finds no CUDA device")
-    network = Network.load().to(device)
-    network.bfloat16 = has_fast_bfloat16(network.device)
-    return network
+    return Network.load().run_on(device)
 
 
 @torch.inference_mode()

@@ -8,6 +8,8 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import nn
 
+from packpose.engine.errors import PackposeError
+
 from .heads import AtomHead, ChiHead
 from .trunk import Trunk
 
@@ -42,6 +44,15 @@ class Network(nn.Module):
         halved = {name: value.detach().half() for name, value in self.named_parameters()}
         save_file(self.state_dict() | halved, path)
 
+    def run_on(self, device: str) -> Network:
+        """Move to `cpu`, `cuda` or `auto`, and choose the precision that is fastest there."""
+        has_cuda = device != "cpu" and torch.cuda.is_available()
+        if device == "cuda" and not has_cuda:
+            raise PackposeError("device cuda was asked for, but this torch finds no CUDA device")
+        # Where the processor has to emulate bfloat16, it is slower than float32.
+        self.bfloat16 = not has_cuda and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+        return self.to("cuda" if has_cuda else "cpu")
+
     @property
     def device(self) -> torch.device:
         return self.trunk.norm.weight.device
@@ -49,8 +60,3 @@ class Network(nn.Module):
     def precision(self) -> torch.autocast:
         """Wraps the layers only: geometry needs more digits than bfloat16 has."""
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16)
-
-
-def has_fast_bfloat16(device: torch.device) -> bool:
-    """Only where the processor multiplies in bfloat16 itself; emulated, it is slower than float32."""
-    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))

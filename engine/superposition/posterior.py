@@ -1,0 +1,127 @@
+"""The posterior of the model in `model.py`, by stochastic variational inference from its mode."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyro
+import pyro.distributions as dist
+import torch
+from pyro.infer import Trace_ELBO
+from pyro.nn import PyroModule, PyroParam
+from scipy.spatial.transform import Rotation
+from torch import Tensor
+
+from packpose.engine.errors import PackposeError
+from packpose.engine.progress import Progress
+
+from .em import find_mode
+from .fit import VARIANCE_SHAPE, Fit, Posterior
+from .model import logarithm_of, plates, theseus_pp
+
+LEARNING_RATE = 0.03
+PARTICLES = 4
+WINDOW = 25  # steps over which the parameters are averaged, and then compared
+MOST_WINDOWS = 20
+SETTLED = 0.05  # root mean square change between windows, in posterior standard deviations
+DRAWS = 1000
+MOST_OBSERVATIONS = 1_000_000
+
+
+class Guide(PyroModule):
+    """Independent factors of the priors' own families. Parameters are offsets from what the mode suggests.
+
+    The models come in superposed and centred, so poses are near the identity.
+    """
+
+    def __init__(self, mode: Fit, xyz: Tensor, present: Tensor) -> None:
+        super().__init__()
+        precision = torch.tensor(mode.weights / mode.variances)
+        self.variance_shape = VARIANCE_SHAPE + 1.5 * (present.sum(0).double() - 1)
+        self.variance = torch.tensor(mode.variances)
+        self.weight_shape = (mode.nu + 3) / 2
+        self.weight = torch.tensor(mode.weights).masked_fill(~present, 1)
+
+        inertia = torch.einsum("na,nai,naj->nij", precision, xyz, xyz)
+        inertia = torch.einsum("nii->n", inertia)[:, None, None] * torch.eye(3) - inertia
+        self.turn_spread = torch.einsum("nii->n", torch.linalg.inv(inertia)).div(3).sqrt()[:, None, None]
+        self.shift_spread = precision.sum(1).rsqrt()[:, None, None]
+
+        models, atoms = present.shape
+        self.variance_offsets = PyroParam(xyz.new_zeros(2, atoms))
+        self.weight_offsets = PyroParam(xyz.new_zeros(2, models, atoms))
+        self.turn_offsets = PyroParam(xyz.new_zeros(models, 1, 4))
+        self.shift_offsets = PyroParam(xyz.new_zeros(2, models, 1, 3))
+
+    def forward(self, xyz: Tensor, present: Tensor, nu: float, variance_scale: float) -> None:
+        models, atoms = plates(present)
+        with atoms:
+            pyro.sample("log_variance", logarithm_of(self.variances()))
+        with models:
+            pyro.sample("rotation", self.rotations())
+            pyro.sample("translation", self.translations())
+        with models, atoms:
+            pyro.sample("log_weight", logarithm_of(self.weights()).mask(present))
+
+    def variances(self) -> dist.InverseGamma:
+        place, width = self.variance_offsets
+        shape = self.variance_shape * width.exp()
+        return dist.InverseGamma(shape, shape * self.variance * (place / self.variance_shape**0.5).exp())
+
+    def weights(self) -> dist.Gamma:
+        place, width = self.weight_offsets
+        shape = self.weight_shape * width.exp()
+        return dist.Gamma(shape, shape / self.weight * (place / self.weight_shape**0.5).exp())
+
+    def rotations(self) -> dist.ProjectedNormal:
+        width, place = self.turn_offsets.split([1, 3], dim=-1)
+        return dist.ProjectedNormal(torch.cat([2 / self.turn_spread * width.exp(), place], dim=-1))
+
+    def translations(self) -> dist.TorchDistribution:
+        place, width = self.shift_offsets
+        return dist.Normal(place * self.shift_spread, self.shift_spread * width.exp()).to_event(1)
+
+
+def find_posterior(xyz: np.ndarray, present: np.ndarray, seed: int, progress: Progress) -> Fit:
+    """The mode, with draws from the posterior around it."""
+    if present.size > MOST_OBSERVATIONS:
+        raise PackposeError(f"posterior takes at most {MOST_OBSERVATIONS:,} fitted atoms over all models")
+    mode = find_mode(xyz, present)
+    centre = np.average(mode.mean, axis=1, weights=1 / mode.variances)
+    centred = torch.tensor(mode.poses.apply(xyz).swapaxes(1, 2) - centre)
+    data = (centred, torch.tensor(present), mode.nu, mode.variance_scale)
+    with torch.random.fork_rng([]), pyro.settings.context(module_local_params=True), pyro.validation_enabled(False):
+        torch.manual_seed(seed)
+        guide = Guide(mode, *data[:2])
+        steps, converged = _optimise(guide, data, progress)
+        with torch.no_grad():
+            posterior = _draw(guide)
+    return replace(mode, iterations=steps, converged=converged and mode.converged, posterior=posterior)
+
+
+def _optimise(guide: Guide, data: tuple[Tensor, Tensor, float, float], progress: Progress) -> tuple[int, bool]:
+    elbo = Trace_ELBO(PARTICLES, max_plate_nesting=2, vectorize_particles=True)(theseus_pp, guide)
+    parameters = list(guide.parameters())
+    optimiser = torch.optim.Adam(parameters, LEARNING_RATE)
+    average = torch.nn.utils.parameters_to_vector(parameters).detach()
+    for window in range(1, MOST_WINDOWS + 1):
+        visited = torch.zeros_like(average)
+        for _ in range(WINDOW):
+            optimiser.zero_grad()
+            elbo(*data).backward()
+            optimiser.step()
+            visited += torch.nn.utils.parameters_to_vector(parameters).detach() / WINDOW
+        optimiser.param_groups[0]["lr"] *= 0.7
+        change, average = (visited - average).square().mean().sqrt(), visited
+        progress(1 - 0.75**window)
+        if converged := bool(window > 2 and change < SETTLED):
+            break
+    torch.nn.utils.vector_to_parameters(average, parameters)
+    return window * WINDOW, converged
+
+
+def _draw(guide: Guide) -> Posterior:
+    quaternions = guide.rotations().sample((DRAWS,))[:, :, 0].numpy()
+    turns = Rotation.from_quat(np.roll(quaternions, -1, axis=-1).reshape(-1, 4)).as_rotvec().reshape(DRAWS, -1, 3)
+    shifts = guide.translations().sample((DRAWS,))[:, :, 0].numpy()
+    relative = (draws - draws.mean(axis=1, keepdims=True) for draws in (turns, shifts))
+    return Posterior(guide.variances().sample((DRAWS,)).numpy(), *relative)

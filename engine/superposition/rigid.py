@@ -1,0 +1,55 @@
+"""Weighted rigid fits of many models at once.
+
+Coordinates here are (models, 3, atoms): with atoms last, numpy's inner loops are long.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Poses:
+    """x → R x + t, for each model."""
+
+    rotations: np.ndarray  # (models, 3, 3), never a reflection
+    translations: np.ndarray  # (models, 3)
+
+    def apply(self, xyz: np.ndarray) -> np.ndarray:
+        return self.rotations @ xyz + self.translations[..., None]
+
+    def after(self, earlier: Poses) -> Poses:
+        return Poses(self.rotations @ earlier.rotations, self.apply(earlier.translations[..., None])[..., 0])
+
+    def undoing(self, model: int) -> Poses:
+        """The one move that takes this model back to where it was."""
+        back = self.rotations[model].T
+        return Poses(back[None], -(back @ self.translations[model])[None])
+
+    def matrices(self) -> np.ndarray:
+        matrices = np.tile(np.eye(4), (len(self.rotations), 1, 1))
+        matrices[:, :3, :3], matrices[:, :3, 3] = self.rotations, self.translations
+        return matrices
+
+
+def kabsch(xyz: np.ndarray, target: np.ndarray, weights: np.ndarray) -> Poses:
+    """The poses that bring each model nearest to `target` (3, atoms), under `weights` (models, atoms)."""
+    weights = weights / weights.sum(axis=1, keepdims=True)
+    centres, target_centres = xyz @ weights[..., None], weights @ target.T
+    covariance = (xyz * weights[:, None]) @ target.T - centres * target_centres[:, None]
+    left, _, right = np.linalg.svd(covariance)
+    left[..., 2] *= np.linalg.det(left @ right)[:, None]
+    rotations = (left @ right).swapaxes(1, 2)
+    return Poses(rotations, target_centres - (rotations @ centres)[..., 0])
+
+
+def weighted_mean(xyz: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """(3, atoms); the origin for an atom that has no weight."""
+    return np.einsum("nca,na->ca", xyz, weights) / np.maximum(weights.sum(axis=0), 1e-300)
+
+
+def squared_distances(xyz: np.ndarray, target: np.ndarray) -> np.ndarray:
+    offsets = xyz - target
+    return np.einsum("...ca,...ca->...a", offsets, offsets)
