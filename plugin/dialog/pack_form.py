@@ -1,0 +1,130 @@
+"""The tab for packing side chains."""
+
+from typing import Any
+
+from pymol import CmdException
+from pymol.Qt import QtCore, QtWidgets
+
+from packpose.engine.errors import PackposeError
+from packpose.engine.packing.options import MOST_SAMPLES, PackOptions
+from packpose.plugin.commands import pack_interface, pack_sidechains
+from packpose.plugin.reading import chain_selection, whole
+
+from .form import Form, Request, choice
+
+_CHECKED, _UNCHECKED = QtCore.Qt.CheckState.Checked, QtCore.Qt.CheckState.Unchecked
+_SCOPES = [
+    ("Interfaces between all its chains", "chains"),
+    ("The interface between two sides", "sides"),
+    ("All its side chains", "residues"),
+]
+_EFFORTS = [("Draft", 0), ("Fast", 1), ("Standard", 2), ("Thorough", 3)]
+
+
+class PackForm(Form):
+    action = "&Pack"
+
+    def __init__(self, pymol: Any) -> None:
+        super().__init__(pymol)
+        self.input.setToolTip("An object, or any selection. The rest of its object stays fixed.")
+        self.scope = choice(_SCOPES, "chains", "An interface residue has a heavy atom within 5 Å of the partner.")
+        self.sides = (QtWidgets.QListWidget(), QtWidgets.QListWidget())
+        self._side_lists = QtWidgets.QWidget()
+        columns = QtWidgets.QGridLayout(self._side_lists)
+        columns.setContentsMargins(0, 0, 0, 0)
+        for column, (title, side) in enumerate(zip(("One side", "The other side"), self.sides, strict=True)):
+            side.setMaximumHeight(130)
+            side.itemChanged.connect(self._keep_sides_apart)
+            columns.addWidget(QtWidgets.QLabel(title), 0, column)
+            columns.addWidget(side, 1, column)
+        self.main.addRow("&Structure", self.input)
+        self.main.addRow("&Residues", self.scope)
+        self.main.addRow(self._side_lists)
+
+        self.context = QtWidgets.QLineEdit(placeholderText="none", toolTip="Atoms of other objects, such as a ligand.")
+        self.effort = choice(_EFFORTS, PackOptions.effort, "How many times the network looks at the atoms.")
+        self.samples = QtWidgets.QSpinBox(maximum=MOST_SAMPLES, specialValueText="None: the likeliest packing")
+        self.samples.setToolTip("Draw this many packings, as the states of the result.")
+        self.relax = QtWidgets.QCheckBox("Relax rotamers and resolve clashes", checked=True)
+        self.relax.setToolTip("Off gives the Dunbrack library's exact angles.")
+        self.with_partner = QtWidgets.QCheckBox("Let each side see its partner", checked=True)
+        self.with_partner.setToolTip("Off packs each side of the interface as if it were alone.")
+        self.avoid_waters = QtWidgets.QCheckBox("Avoid waters", checked=True, toolTip="Waters are kept either way.")
+        self.options.addRow("&Context", self.context)
+        self.options.addRow("&Effort", self.effort)
+        self.options.addRow("Sa&mples", self.samples)
+        for box in (self.relax, self.with_partner, self.avoid_waters):
+            self.options.addRow("", box)
+
+        self._chains: list[tuple[str, str]] = []
+        self.scope.currentIndexChanged.connect(self._show_scope)
+        self.input.currentIndexChanged.connect(self.refresh)
+        self.input.lineEdit().editingFinished.connect(self.refresh)
+        self._show_scope()
+
+    def suits(self, name: str) -> bool:
+        return len(self.pymol.get_chains(f"{whole(name)} and polymer")) > 1
+
+    def refresh(self) -> None:
+        super().refresh()
+        chains = self._chains_of_input()
+        if chains != self._chains:
+            self._chains = chains
+            self._list_chains()
+            self.scope.setCurrentIndex(self.scope.findData("residues" if len(chains) == 1 else "chains"))
+
+    def request(self) -> Request:
+        arguments = {
+            "selection": self.input.currentText(),
+            "name": self.result_name.text().strip(),
+            "context": self.context.text().strip(),
+            "relax": int(self.relax.isChecked()),
+            "effort": self.effort.currentData(),
+            "samples": self.samples.value(),
+            "waters": "avoid" if self.avoid_waters.isChecked() else "ignore",
+        }
+        if self.scope.currentData() == "residues":
+            return Request(pack_sidechains, arguments)
+        if self.scope.currentData() == "sides":
+            first, second = map(self._side_selection, self.sides)
+            arguments = {"selection": first, "partner": second} | arguments | {"selection": first}
+        return Request(pack_interface, arguments | {"with_partner": int(self.with_partner.isChecked())})
+
+    def _chains_of_input(self) -> list[tuple[str, str]]:
+        """(object, chain). Text that is not a name may be half typed, so it waits until the focus leaves."""
+        text = self.input.currentText()
+        if self.input.findText(text) < 0 and self.input.hasFocus():
+            return self._chains
+        try:
+            objects = self.pymol.get_object_list(f"({text})") if text.strip() else []
+            return [(name, c) for name in objects or () for c in self.pymol.get_chains(f"({text}) and {whole(name)} and polymer")]
+        except CmdException:
+            return []
+
+    def _list_chains(self) -> None:
+        """To begin with, the last chain against the others, as in an antibody and its antigen."""
+        several = len({name for name, _ in self._chains}) > 1
+        for side in self.sides:
+            side.clear()
+            for index, (name, chain) in enumerate(self._chains):
+                item = QtWidgets.QListWidgetItem((f"{name}, " if several else "") + f"chain {chain or '(blank)'}")
+                is_last = index == len(self._chains) - 1
+                item.setCheckState(_CHECKED if is_last == (side is self.sides[1]) else _UNCHECKED)
+                side.addItem(item)
+
+    def _keep_sides_apart(self, item: QtWidgets.QListWidgetItem) -> None:
+        ours, theirs = self.sides if item.listWidget() is self.sides[0] else self.sides[::-1]
+        if item.checkState() == _CHECKED:
+            theirs.item(ours.row(item)).setCheckState(_UNCHECKED)
+
+    def _side_selection(self, side: QtWidgets.QListWidget) -> str:
+        chosen = [chain for row, chain in enumerate(self._chains) if side.item(row).checkState() == _CHECKED]
+        if not chosen:
+            raise PackposeError("Tick at least one chain on each side.")
+        chains = " or ".join(chain_selection(*chain) for chain in chosen)
+        text = self.input.currentText()
+        return chains if text == chosen[0][0] else f"({text}) and ({chains})"
+
+    def _show_scope(self) -> None:
+        self._side_lists.setVisible(self.scope.currentData() == "sides")
+        self.with_partner.setEnabled(self.scope.currentData() != "residues")
