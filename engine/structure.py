@@ -79,6 +79,10 @@ class Atoms:
         return np.cumsum(starts)
 
     @cached_property
+    def residue_starts(self) -> np.ndarray:
+        return np.flatnonzero(np.diff(self.residue_index, prepend=-1))
+
+    @cached_property
     def is_main_conformer(self) -> np.ndarray:
         """Atoms without alternates, and those of each residue's most occupied alternate."""
         main = self.altloc == ""
@@ -104,7 +108,7 @@ class Atoms:
     @cached_property
     def chain_segment(self) -> np.ndarray:
         """The segment as part of a chain's identity; blank in files that count their residues in that column."""
-        segments = self.segment[np.flatnonzero(np.diff(self.residue_index, prepend=-1))]
+        segments = self.segment[self.residue_starts]
         return np.full(len(self), "") if 2 * len(set(segments.tolist())) > len(segments) > 10 else self.segment
 
     @cached_property

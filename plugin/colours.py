@@ -45,11 +45,12 @@ def paint(pymol: Any, name: str, values: np.ndarray, scale: Scale) -> None:
     pymol.recolor(whole(name))
 
 
-def show_legend(pymol: Any, name: str, scale: Scale) -> None:
-    """Only the newest legend is on, since they carry no titles to tell them apart."""
+def show_legend(pymol: Any, name: str, scale: Scale) -> str:
+    """Returns its caption. Only the newest is on, since PyMOL draws no titles to tell them apart."""
     for earlier in pymol.get_names_of_type("object:ramp"):
         if earlier.endswith(LEGEND) and is_result(pymol, earlier.removesuffix(LEGEND)):
             pymol.disable(earlier)
     legend = unused_name(pymol, name + LEGEND)
     pymol.ramp_new(legend, "none", scale.levels.tolist(), scale.palette.tolist())
     add_to_group(pymol, legend)
+    return f"coloured by variance, from blue at 0 to yellow at {scale.levels[-1]:g} Å² and over"

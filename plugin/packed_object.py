@@ -121,12 +121,12 @@ def _rebond(pymol: Any, name: str, packed: PackedModel, order: np.ndarray) -> No
 
 
 def _show(pymol: Any, name: str, packed: PackedModel, order: np.ndarray) -> None:
-    """Sticks for what was packed. The thin trace hides in the input's cartoon, where another would flicker."""
+    """Only what was packed: the rest lies exactly on the input, where a second cartoon would flicker."""
     atoms = packed.model.atoms
     moved = (packed.anchor >= 0) & ~np.isnan(packed.atom_variance)
     roots = np.isin(np.arange(len(moved)), packed.bonds[moved[packed.bonds[:, :2]].any(axis=1), :2])
     _tag(pymol, name, ((moved | roots) & ~atoms.is_hydrogen)[order])
-    pymol.show_as("ribbon", whole(name))
+    pymol.hide("everything", whole(name))
     pymol.show("sticks", f"{whole(name)} and b > 0.5")
 
 

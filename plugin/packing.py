@@ -46,13 +46,13 @@ def _job(
         if table:
             write_table(packing.rows(), pymol.exp_path(table))
         made = _create_objects(pymol, objects, names, packing)
-        show_legend(pymol, made[0], SCALE)
+        caption = show_legend(pymol, made[0], SCALE)
         if name and len(objects) > 1:
             for member in made:
                 add_to_group(pymol, member, name)
             add_to_group(pymol, name)
         first, *rest = packing.summary()
-        return name or made[0], [f"{', '.join(made)}: {first}", *rest]
+        return name or made[0], [f"{', '.join(made)}: {first}", *rest, caption]
 
     scope = tuple(masks) if role == "between" else masks[0]
     yield Job("pack", {"structure": structure, role: scope, **typed}, finish)

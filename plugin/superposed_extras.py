@@ -19,7 +19,6 @@ from .superposed_object import colour_scale, create_superposed_object, show_trac
 def _mean(pymol: Any, name: str, objects: list[LoadedObject], result: Superposition) -> list[str]:
     mean = extra_name(pymol, f"{name}_mean")
     _create_from_fitted_atoms(pymol, mean, result, result.mean.xyz[None], result.variance, colour_scale(result))
-    pymol.set("cartoon_tube_radius", 0.5, mean)
     return [f"{mean}: the mean structure"]
 
 
@@ -76,6 +75,7 @@ def _create_from_fitted_atoms(
             pymol.load_coords(xyz[order], whole(draft), state)
         paint(pymol, draft, values[result.ensemble.residue_row[order]], scale)
         show_trace(pymol, draft)
+        pymol.cartoon("tube", whole(draft))
         pymol.set("cartoon_trace_atoms", result.options.atoms == "ca", draft)
 
 

@@ -53,10 +53,11 @@ def per_atom(loaded: LoadedObject, result: Superposition, values: np.ndarray) ->
 
 
 def show_trace(pymol: Any, name: str) -> None:
-    """Thin tubes, so that many states can be told apart."""
+    """A thin cartoon, so that many states can be told apart."""
     pymol.show_as("cartoon", whole(name))
-    pymol.cartoon("tube", whole(name))
-    pymol.set("cartoon_tube_radius", 0.15, name)
+    pymol.set("cartoon_loop_radius", 0.12, name)
+    pymol.set("cartoon_oval_length", 1.0, name)
+    pymol.set("cartoon_oval_width", 0.15, name)
     pymol.set("cartoon_ladder_mode", 0, name)
 
 

@@ -15,7 +15,7 @@ from packpose.engine.tables import write_table
 
 from .colours import show_legend
 from .job import Job, typed_options
-from .reading import LoadedObject, Selected, read_object, select
+from .reading import LoadedObject, Selected, read_object, select, whole
 from .results import claim_name, existing, is_result
 from .superposed_extras import EXTRAS
 from .superposed_object import create_superposed_object
@@ -48,10 +48,10 @@ def superposition_job(
             for loaded in objects:
                 loaded.require_unchanged(pymol)
             _write_files(pymol, result, table, report)
-            show_legend(pymol, target, create_superposed_object(pymol, target, objects, result))
+            caption = show_legend(pymol, target, create_superposed_object(pymol, target, objects, result))
             first, *rest = result.summary()
             notes = [note for extra in wanted for note in EXTRAS[extra](pymol, target, objects, result)]
-            return target, [f"{target}: {first}", *rest, *notes]
+            return target, [f"{target}: {first}", *rest, caption, *notes]
 
         arguments = {
             "structures": [loaded.structure for loaded in objects],
@@ -73,6 +73,7 @@ def _fetched_if_needed(pymol: Any, code: str) -> Iterator[None]:
             raise PackposeError(f"{code} is not loaded, and its file could not be read: {error.message}") from None
         if not existing(pymol, code):
             raise PackposeError(f"{code} is not loaded, and fetching it failed")
+        pymol.color("grey50", whole(code))  # PyMOL's next colour could pass for one of the scale's
         yield
     except BaseException:
         pymol.delete(code)

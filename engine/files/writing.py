@@ -61,7 +61,7 @@ def _source_of(structure: Structure) -> Source:
     parsed.name = "_".join(structure.name.split())
     for number, model in enumerate(structure.models, 1):
         target, atoms = parsed.add_model(gemmi.Model(number)), model.atoms
-        starts = np.flatnonzero(np.diff(atoms.residue_index, prepend=-1))
+        starts = atoms.residue_starts
         for label, members in zip(atoms.residues(starts), np.split(np.arange(len(atoms)), starts[1:]), strict=True):
             if not len(target) or target[-1].name != label.chain:
                 target.add_chain(gemmi.Chain(label.chain))

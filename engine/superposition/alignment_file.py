@@ -7,7 +7,8 @@ from os import PathLike
 
 from packpose.engine.errors import PackposeError, about
 
-from .sequences import Chain, likeness, local_alignment
+from .homologues import local_alignment
+from .sequences import Chain, likeness
 
 LEAST_IDENTITY = 0.8  # between a chain and its row, which may hold residues that the structure lacks
 

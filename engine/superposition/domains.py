@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .em import Unconnected, find_mode
+from .em import find_mode, most_rigid_stretch
 from .ensemble import Ensemble
 from .rigid import squared_distances, weighted_mean
 
@@ -11,6 +11,7 @@ CORE_LIMITS = (0.8, 2.5)  # Å: always in the core below the first, never above 
 SMALLEST_DOMAIN = 10  # residues
 LOOSEST_DOMAIN = 0.8  # Å, median RMSF that a further domain may have, if the first is no looser
 MOST_DOMAINS = 8
+GROWTH_ROUNDS = 3
 
 
 def residue_variances(ensemble: Ensemble, moved: np.ndarray) -> np.ndarray:
@@ -28,20 +29,29 @@ def well_defined(rmsf: np.ndarray) -> np.ndarray:
 def rigid_domains(ensemble: Ensemble, rmsf: np.ndarray) -> np.ndarray:
     """Each residue's domain, from 1; 0 for none.
 
-    The fit locks onto the largest rigid part, so domains come from fitting again on what is left.
+    The first is the core. Each further one grows from the most rigid stretch of what is left.
     """
-    core = well_defined(rmsf)
-    domain = core * 1
-    loosest = max(LOOSEST_DOMAIN, 1.5 * np.median(rmsf[core])) if core.any() else LOOSEST_DOMAIN
-    while (domain == 0).sum() >= SMALLEST_DOMAIN and domain.max() < MOST_DOMAINS:
+    domain = well_defined(rmsf) * 1
+    loosest = max(LOOSEST_DOMAIN, 1.5 * np.median(rmsf[domain > 0])) if domain.any() else LOOSEST_DOMAIN
+    while (domain == 0).sum() > SMALLEST_DOMAIN and domain.max() < MOST_DOMAINS:
         left = np.flatnonzero(domain == 0)
-        rest = ensemble[domain[ensemble.residue_row] == 0]
-        try:
-            own = np.sqrt(residue_variances(rest, find_mode(rest.xyz, rest.present).poses.apply(rest.xyz)))
-        except Unconnected:
-            break
-        rigid = well_defined(own) & (own < rmsf[left] / 2)
+        rigid, own = _grow_domain(ensemble[domain[ensemble.residue_row] == 0])
+        rigid &= own < rmsf[left] / 2
         if rigid.sum() < SMALLEST_DOMAIN or np.median(own[rigid]) > loosest:
             break
         domain[left[rigid]] = domain.max() + 1
     return domain
+
+
+def _grow_domain(ensemble: Ensemble) -> tuple[np.ndarray, np.ndarray]:
+    """Which residues belong, and every residue's RMSF in the fit on those."""
+    starts, complete = ensemble.residue_starts, ensemble.present.all(axis=0)
+    members, rmsf = most_rigid_stretch(ensemble.xyz[..., starts], ensemble.present[:, starts]), np.zeros(len(starts))
+    for _ in range(GROWTH_ROUNDS):
+        part = ensemble[members[ensemble.residue_row] & complete]
+        if len(part.residue) < 3:
+            break
+        poses = find_mode(part.xyz, part.present, tolerance=0.01).poses
+        rmsf = np.sqrt(residue_variances(ensemble, poses.apply(ensemble.xyz)))
+        members = rmsf <= np.clip(CORE_FACTOR * np.median(rmsf[members]), *CORE_LIMITS)
+    return members, rmsf

@@ -36,7 +36,7 @@ def find_mode(xyz: np.ndarray, present: np.ndarray, tolerance: float = TOLERANCE
     """
     moved = _rough_poses(xyz, present).apply(xyz)
     climbs = [_climb(xyz, present, moved, tolerance)]
-    if np.quantile(climbs[0][0].variances, 0.2) > LOOSE and (stretch := _most_rigid_stretch(xyz, present)).any():
+    if np.quantile(climbs[0][0].variances, 0.2) > LOOSE and (stretch := most_rigid_stretch(xyz, present)).any():
         start = kabsch(xyz, weighted_mean(moved, present * 1.0), present * stretch * 1.0)
         start = kabsch(xyz, weighted_mean(start.apply(xyz), present * 1.0), present * stretch * 1.0)
         climbs.append(_climb(xyz, present, start.apply(xyz), tolerance))
@@ -109,7 +109,7 @@ def _rough_poses(xyz: np.ndarray, present: np.ndarray) -> Poses:
     return kabsch(xyz, weighted_mean(moved, present * 1.0), present * 1.0)
 
 
-def _most_rigid_stretch(xyz: np.ndarray, present: np.ndarray) -> np.ndarray:
+def most_rigid_stretch(xyz: np.ndarray, present: np.ndarray) -> np.ndarray:
     """A mask of consecutive atoms, in all models, whose distances vary least; empty if there are too few."""
     common = np.flatnonzero(present.all(axis=0))
     size, stretch = max(STRETCH, len(common) // 10), np.zeros(present.shape[1], dtype=bool)

@@ -8,9 +8,7 @@ import torch
 from pyro.distributions import constraints
 from torch import Tensor
 
-from .rigid import Poses, kabsch, squared_distances
-
-MOST_ITERATIONS = 200
+from .rigid import robust_pose
 
 
 class Superposed(dist.TorchDistribution):
@@ -41,20 +39,10 @@ class Superposed(dist.TorchDistribution):
         """The structures, moved into their likeliest pose."""
         value, loc, scale = torch.broadcast_tensors(value, self.loc, self.scale[..., None])
         arrays = (x.detach().cpu().double().reshape(-1, *x.shape[-2:]).mT.numpy() for x in (value, loc, scale))
-        poses = [_best_pose(x[None], m, s[0] ** -2, float(self.nu.detach())) for x, m, s in zip(*arrays, strict=True)]
+        poses = [robust_pose(x[None], m, s[0] ** -2, float(self.nu.detach()), 1e-9) for x, m, s in zip(*arrays, strict=True)]
         matrices = value.new_tensor(np.concatenate([p.matrices() for p in poses])).view(*value.shape[:-2], 4, 4)
         return value @ matrices[..., :3, :3].mT + matrices[..., None, :3, 3]
 
     def _noise(self) -> dist.MultivariateStudentT:
         scale_tril = self.scale[..., None, None] * torch.eye(3).to(self.loc)
         return dist.MultivariateStudentT(self.nu, self.loc, scale_tril, validate_args=False)
-
-
-def _best_pose(xyz: np.ndarray, target: np.ndarray, precisions: np.ndarray, nu: float) -> Poses:
-    weights = np.ones((1, len(precisions)))
-    for _ in range(MOST_ITERATIONS):
-        poses = kabsch(xyz, target, weights * precisions)
-        before, weights = weights, (nu + 3) / (nu + precisions * squared_distances(poses.apply(xyz), target))
-        if np.abs(weights - before).max() < 1e-9:
-            break
-    return poses

@@ -8,18 +8,27 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
+from typing import NamedTuple
 
 import numpy as np
 
 from packpose.engine.errors import PackposeError
-from packpose.engine.structure import Atoms, Structure
+from packpose.engine.structure import Atoms, Model, Residue, Structure
 
-from .alignment_file import columns_in, read_alignment
 from .atom_sets import trace_atoms
-from .sequences import SAME_PROTEIN, Chain, letter, likeness, line_up
+from .sequences import SAME_PROTEIN, Chain, columns_by_number, letter, likeness
 
 Alignment = str | PathLike[str] | Sequence[np.ndarray]
 """A file; or for each structure, a column number for each atom of its first model, -1 if unaligned."""
+
+
+class Link(NamedTuple):
+    """A residue of a polymer."""
+
+    residue: Residue
+    letter: str
+    is_nucleic: bool
+    xyz: list[float]
 
 
 @dataclass
@@ -28,24 +37,22 @@ class Molecule:
 
     name: str
     sites: dict[Hashable, int] = field(default_factory=dict)
-    polymer: dict[int, tuple[str, str, int, str, str, bool]] = field(default_factory=dict)
+    polymer: dict[int, Link] = field(default_factory=dict)
     site_of_atom: dict[Atoms, np.ndarray] = field(default_factory=dict)
 
-    def add(self, atoms: Atoms) -> bool:
+    def add(self, model: Model) -> bool:
         """Take in a model's atoms, unless its residues have other names than the ones here."""
-        seen: Counter[Hashable] = Counter()
-        identities = []
-        for residue in atoms.residues(np.flatnonzero(np.diff(atoms.residue_index, prepend=-1))):
+        atoms, seen, identities = model.atoms, Counter[Hashable](), []
+        for residue in atoms.residues(atoms.residue_starts):
             seen[residue[:4]] += 1  # some files use a number twice
             identities.append((residue[:4], seen[residue[:4]]))
         sites = np.array([self.sites.setdefault(identity, len(self.sites)) for identity in identities])
         trace = np.flatnonzero(trace_atoms(atoms))
-        nucleic = (atoms.name[trace] != "CA").tolist()
-        polymer = {
-            site: (*residue[:4], letter(residue.name), kind)
-            for site, residue, kind in zip(sites[atoms.residue_index[trace]].tolist(), atoms.residues(trace), nucleic, strict=True)
-        }
-        agreement = [self.polymer[site] == polymer[site] for site in self.polymer.keys() & polymer.keys()]
+        letters = map(letter, atoms.residue_name[trace].tolist())
+        links = map(Link, atoms.residues(trace), letters, (atoms.name[trace] != "CA").tolist(), model.xyz[trace].tolist())
+        polymer = dict(zip(sites[atoms.residue_index[trace]].tolist(), links, strict=True))
+
+        agreement = [self.polymer[site].letter == polymer[site].letter for site in self.polymer.keys() & polymer.keys()]
         if sum(agreement) < SAME_PROTEIN * len(agreement):
             return False
         self.polymer = polymer | self.polymer if len(polymer) > len(self.polymer) else self.polymer | polymer
@@ -53,12 +60,19 @@ class Molecule:
         return True
 
     def chains(self) -> list[Chain]:
-        members = defaultdict(list)
-        for site, (segment, chain, number, insertion, code, is_nucleic) in self.polymer.items():
-            members[segment, chain, is_nucleic].append((code, (number, insertion), site))
+        members: dict[tuple[str, str, bool], dict[int, Link]] = defaultdict(dict)
+        for site, link in self.polymer.items():
+            members[link.residue.segment, link.residue.chain, link.is_nucleic][site] = link
         return [
-            Chain(chain or segment, "".join(r[0] for r in rows), [r[1] for r in rows], [r[2] for r in rows], is_nucleic)
-            for (segment, chain, is_nucleic), rows in members.items()
+            Chain(
+                label=chain or segment,
+                sequence="".join(link.letter for link in links.values()),
+                numbers=[(link.residue.number, link.residue.insertion) for link in links.values()],
+                sites=list(links),
+                is_nucleic=is_nucleic,
+                xyz=np.transpose([link.xyz for link in links.values()]),
+            )
+            for (segment, chain, is_nucleic), links in members.items()
         ]
 
 
@@ -85,21 +99,19 @@ def pair_residues(
 def _molecules(structure: Structure) -> list[Molecule]:
     """One, unless different proteins were put together as models of one file."""
     molecules: list[Molecule] = []
-    for atoms in dict.fromkeys(model.atoms for model in structure.models):
-        if not any(molecule.add(atoms) for molecule in molecules):
+    for model in {model.atoms: model for model in structure.models}.values():
+        if not any(molecule.add(model) for molecule in molecules):
             molecules.append(Molecule(structure.name))
-            molecules[-1].add(atoms)
+            molecules[-1].add(model)
     return molecules
 
 
 def _keys_by_sequence(
     molecules: list[Molecule], chosen: dict[Atoms, np.ndarray], path: str | PathLike[str] | None
 ) -> list[dict[int, tuple]]:
-    rows = read_alignment(path) if path else None
     keys: list[dict[int, tuple]] = [{} for _ in molecules]
     for index, family in enumerate(_families([_chosen_chains(molecule, chosen) for molecule in molecules])):
-        chains = list(family.values())
-        lined_up = [columns_in(rows, chain) for chain in chains] if rows else line_up(chains)
+        lined_up = _line_up(list(family.values()), path)
         for (owner, chain), columns in zip(family.items(), lined_up, strict=True):
             pairs = zip(chain.sites, columns or (), strict=False)
             keys[owner] |= {site: (index, column) for site, column in pairs if column is not None}
@@ -108,6 +120,20 @@ def _keys_by_sequence(
             cause = f"no row of {path} has its sequence" if path else "its sequence is unrelated to the others'"
             raise PackposeError(f"{molecule.name} has no residues in common with the rest: {cause}")
     return keys
+
+
+def _line_up(chains: list[Chain], path: str | PathLike[str] | None) -> list[list[Hashable] | None]:
+    """A column for each residue of each chain; None for a chain that has no place among the others."""
+    if not path and (columns := columns_by_number(chains)):
+        return columns
+    # biotite is slow to import, and copies of one protein do without it.
+    from .alignment_file import columns_in, read_alignment
+    from .homologues import align_chains
+
+    if not path:
+        return align_chains(chains)
+    rows = read_alignment(path)
+    return [columns_in(rows, chain) for chain in chains]
 
 
 def _chosen_chains(molecule: Molecule, chosen: dict[Atoms, np.ndarray]) -> list[Chain]:

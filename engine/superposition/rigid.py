@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+MOST_REWEIGHTINGS = 200
+
 
 @dataclass(frozen=True)
 class Poses:
@@ -43,6 +45,17 @@ def kabsch(xyz: np.ndarray, target: np.ndarray, weights: np.ndarray) -> Poses:
     left[..., 2] *= np.linalg.det(left @ right)[:, None]
     rotations = (left @ right).swapaxes(1, 2)
     return Poses(rotations, target_centres - (rotations @ centres)[..., 0])
+
+
+def robust_pose(xyz: np.ndarray, target: np.ndarray, precisions: np.ndarray, nu: float, tolerance: float) -> Poses:
+    """The likeliest poses under Student-t noise, by reweighting until no weight changes by `tolerance`."""
+    weights = np.ones((len(xyz), len(precisions)))
+    for _ in range(MOST_REWEIGHTINGS):
+        poses = kabsch(xyz, target, weights * precisions)
+        before, weights = weights, (nu + 3) / (nu + precisions * squared_distances(poses.apply(xyz), target))
+        if np.abs(weights - before).max() < tolerance:
+            break
+    return poses
 
 
 def weighted_mean(xyz: np.ndarray, weights: np.ndarray) -> np.ndarray:

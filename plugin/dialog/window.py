@@ -44,7 +44,7 @@ class Dialog(QtWidgets.QDialog):
         self._command = ""
         self._timer = QtCore.QTimer(self, interval=REFRESH_MS)
         self._timer.timeout.connect(self._refresh)
-        self.tabs.currentChanged.connect(self._refresh)
+        self.tabs.currentChanged.connect(lambda: self._show_message(""))
         self.run_button.clicked.connect(self._run_or_abort)
         buttons.rejected.connect(self.reject)
         self.runner.progressed.connect(self._show_progress)
