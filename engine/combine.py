@@ -25,7 +25,9 @@ def combine(structures: list[Structure]) -> Structure:
     _refuse_copies(structures)
     models = []
     for index in range(max(counts)):
-        parts = [(structure.name, structure.models[index % len(structure.models)]) for structure in structures]
+        parts = [
+            (structure.name, structure.models[index % len(structure.models)]) for structure in structures
+        ]
         atoms = Atoms.concatenate([_owned(part.atoms, name) for name, part in parts])
         models.append(Model(atoms, np.concatenate([part.xyz for _, part in parts])))
     return Structure(" + ".join(structure.name for structure in structures), models)
@@ -39,10 +41,16 @@ def _owned(atoms: Atoms, name: str) -> Atoms:
 def _refuse_copies(structures: list[Structure]) -> None:
     firsts = {structure: structure.models[0] for structure in structures}
     heavy = {s: model.xyz[~model.atoms.is_hydrogen & ~model.atoms.is_water] for s, model in firsts.items()}
-    trees = {structure: KDTree(xyz, balanced_tree=False) for structure, xyz in heavy.items() if len(xyz) > SMALL_LIGAND}
+    trees = {
+        structure: KDTree(xyz, balanced_tree=False)
+        for structure, xyz in heavy.items()
+        if len(xyz) > SMALL_LIGAND
+    }
     for pair in combinations(trees, 2):
         smaller, larger = sorted(pair, key=lambda structure: len(heavy[structure]))
         distances, _ = trees[larger].query(heavy[smaller], distance_upper_bound=COINCIDING)
         if np.isfinite(distances).mean() > COPY_SHARE:
             first, second = (structure.name for structure in pair)
-            raise PackposeError(f"{first} and {second} are overlapping copies: select just one, as in '{first} and ...'")
+            raise PackposeError(
+                f"{first} and {second} are overlapping copies: select just one, as in '{first} and ...'"
+            )

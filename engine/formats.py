@@ -27,7 +27,9 @@ def is_structure_file(path: Path) -> bool:
 
 def parse_name(path: Path) -> FileName:
     if not is_structure_file(path):
-        raise PackposeError(f"{path}: unknown format: the name must end in .pdb, .ent or .cif, with or without .gz")
+        raise PackposeError(
+            f"{path}: unknown format: the name must end in .pdb, .ent or .cif, with or without .gz"
+        )
     inner = _unzipped(path)
     return FileName(inner.stem, inner.suffix.lower() in _CIF_SUFFIXES, inner != path)
 

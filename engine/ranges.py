@@ -32,7 +32,7 @@ def select(structure: Structure, selection: Selection) -> list[np.ndarray]:
         matches = {atoms: _match(atoms, item.strip()) for atoms in tables}
         if not any(mask.any() for mask in matches.values()):
             chains = ", ".join(dict.fromkeys(structure.models[0].atoms.chain_label.tolist()))
-            raise PackposeError(f"no chain or residue matches {item.strip()!r} (chains: {chains or 'unnamed'})")
+            raise PackposeError(f"nothing matches {item.strip()!r} (chains: {chains or 'unnamed'})")
         for atoms, mask in matches.items():
             chosen[atoms] |= mask
     return [chosen[model.atoms] for model in structure.models]
@@ -40,7 +40,9 @@ def select(structure: Structure, selection: Selection) -> list[np.ndarray]:
 
 def as_ranges(residues: list[Residue], chosen: np.ndarray) -> str:
     """The chosen residues as text that `select` reads."""
-    runs = groupby(zip(residues, chosen.tolist(), strict=True), lambda pair: (pair[0].chain or pair[0].segment, pair[1]))
+    runs = groupby(
+        zip(residues, chosen.tolist(), strict=True), lambda pair: (pair[0].chain or pair[0].segment, pair[1])
+    )
     items = []
     for (chain, is_chosen), run in runs:
         labels = [f"{residue.number}{residue.insertion}" for residue, _ in run]

@@ -59,7 +59,10 @@ class Atoms:
 
     def with_labels(self, index: np.ndarray, **labels: np.ndarray) -> Atoms:
         """A copy in which the given atoms have other labels. Text columns widen as needed."""
-        changed = {name: getattr(self, name).astype(np.result_type(getattr(self, name), new)) for name, new in labels.items()}
+        changed = {
+            name: getattr(self, name).astype(np.result_type(getattr(self, name), new))
+            for name, new in labels.items()
+        }
         for name, new in labels.items():
             changed[name][index] = new
         return replace(self, **changed)
@@ -107,9 +110,11 @@ class Atoms:
 
     @cached_property
     def chain_segment(self) -> np.ndarray:
-        """The segment as part of a chain's identity; blank in files that count their residues in that column."""
+        """The segment as part of a chain's identity; blank in files that count residues in that column."""
         segments = self.segment[self.residue_starts]
-        return np.full(len(self), "") if 2 * len(set(segments.tolist())) > len(segments) > 10 else self.segment
+        return (
+            np.full(len(self), "") if 2 * len(set(segments.tolist())) > len(segments) > 10 else self.segment
+        )
 
     @cached_property
     def chain_label(self) -> np.ndarray:

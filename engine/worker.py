@@ -18,7 +18,11 @@ class Worker:
 
     def __init__(self) -> None:
         self._process = subprocess.Popen(
-            [sys.executable, "-c", f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"]
+            [
+                sys.executable,
+                "-c",
+                f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()",
+            ]
             + [entry for entry in sys.path if entry],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -38,7 +42,9 @@ class Worker:
                 progress(reply)
         except (EOFError, OSError, pickle.UnpicklingError):
             self.stop()
-            raise PackposeError(f"the worker process ended unexpectedly (status {self._process.returncode})") from None
+            raise PackposeError(
+                f"the worker process ended unexpectedly (status {self._process.returncode})"
+            ) from None
         if isinstance(reply, PackposeError):
             raise reply
         return reply
@@ -60,7 +66,9 @@ def serve() -> None:
         while True:
             function, arguments = pickle.load(sys.stdin.buffer)
             try:
-                reply = getattr(engine, function)(**arguments, progress=lambda share: _send(replies, float(share)))
+                reply = getattr(engine, function)(
+                    **arguments, progress=lambda share: _send(replies, float(share))
+                )
             except PackposeError as error:
                 reply = error
             except Exception as error:

@@ -9,7 +9,9 @@ from .reading import whole
 from .results import LEGEND, add_to_group, is_result, unused_name
 
 # It brightens from end to end, so it reads without colour vision, and shows on black and on white.
-SEQUENTIAL = np.array([(0.15, 0.35, 1.0), (0.6, 0.3, 0.9), (0.95, 0.35, 0.5), (1.0, 0.6, 0.15), (1.0, 0.9, 0.15)])
+SEQUENTIAL = np.array(
+    [(0.15, 0.35, 1.0), (0.6, 0.3, 0.9), (0.95, 0.35, 0.5), (1.0, 0.6, 0.15), (1.0, 0.9, 0.15)]
+)
 DIVERGING = np.array([(0.15, 0.35, 1.0), (0.95, 0.95, 0.95), (1.0, 0.45, 0.1)])
 _RGB_COLOUR = 0x40000000  # PyMOL reads a colour index with this bit as 24-bit RGB
 
@@ -20,7 +22,9 @@ class Scale:
     palette: np.ndarray  # (levels, 3)
 
     def colour_indices(self, values: np.ndarray) -> np.ndarray:
-        red, green, blue = (np.rint(255 * np.interp(values, self.levels, channel)).astype(int) for channel in self.palette.T)
+        red, green, blue = (
+            np.rint(255 * np.interp(values, self.levels, channel)).astype(int) for channel in self.palette.T
+        )
         return _RGB_COLOUR | red << 16 | green << 8 | blue
 
 
@@ -37,7 +41,11 @@ def paint(pymol: Any, name: str, values: np.ndarray, scale: Scale) -> None:
     """`values` has one per atom, in PyMOL's order. NaN means none: b is 0 and the atom is grey."""
     b = np.nan_to_num(values)
     colours = np.where(np.isnan(values), pymol.get_color_index("grey70"), scale.colour_indices(b))
-    pymol.alter(whole(name), "b, color = next(rows)", space={"rows": zip(b.tolist(), colours.tolist(), strict=True), "next": next})
+    pymol.alter(
+        whole(name),
+        "b, color = next(rows)",
+        space={"rows": zip(b.tolist(), colours.tolist(), strict=True), "next": next},
+    )
     # The copy came with any colours that the user had set for single representations.
     for setting in ("cartoon_color", "ribbon_color", "stick_color", "line_color"):
         pymol.unset(setting, f"({whole(name)})")

@@ -1,6 +1,7 @@
 """The PyMOL commands. Their docstrings are their `help` text."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
 from pymol import CmdException, cmd
@@ -30,44 +31,45 @@ def pack_interface(
     samples: Number = 0,
     seed: Number = 0,
     waters: str = "avoid",
+    method: str = "distribution",
     device: str = "auto",
     table: str = "",
     quiet: Number = 0,
     _self: Any = cmd,
 ) -> str:
     """
-DESCRIPTION
+    DESCRIPTION
 
-    Rebuilds the side chains on both sides of an interface, in a new object
-    that is coloured by their variance (in square angstroms, stored in b).
-    An interface residue has a heavy atom within 5 angstroms of the partner.
+        Rebuilds the side chains on both sides of an interface, in a new object
+        that is coloured by their variance (in square angstroms, stored in b).
+        An interface residue has a heavy atom within 5 angstroms of the partner.
 
-USAGE
+    USAGE
 
-    pack_interface [ selection [, partner [, name ]]]
+        pack_interface [ selection [, partner [, name ]]]
 
-ARGUMENTS
+    ARGUMENTS
 
-    selection = str: one side; without a partner, the chains whose interfaces
-    are packed {default: all}
+        selection = str: one side; without a partner, the chains whose interfaces
+        are packed {default: all}
 
-    partner = str: the other side
+        partner = str: the other side
 
-    name = str: the new object; it may replace only an earlier packpose result
-    {default: the input's name and _packed}
+        name = str: the new object; it may replace only an earlier packpose result
+        {default: the input's name and _packed}
 
-    with_partner = 0/1: 0 packs each side as if it were alone {default: 1}
+        with_partner = 0/1: 0 packs each side as if it were alone {default: 1}
 
-    The other arguments are those of pack_sidechains.
+        The other arguments are those of pack_sidechains.
 
-EXAMPLE
+    EXAMPLE
 
-    pack_interface 1avx
-    pack_interface chain H+L, chain A, name=epitope
+        pack_interface 1avx
+        pack_interface chain H+L, chain A, name=epitope
 
-SEE ALSO
+    SEE ALSO
 
-    pack_sidechains, theseus_pp
+        pack_sidechains, theseus_pp
     """
     arguments = dict(locals())
     from .packing import interface_job
@@ -85,53 +87,56 @@ def pack_sidechains(
     samples: Number = 0,
     seed: Number = 0,
     waters: str = "avoid",
+    method: str = "distribution",
     device: str = "auto",
     table: str = "",
     quiet: Number = 0,
     _self: Any = cmd,
 ) -> str:
     """
-DESCRIPTION
+    DESCRIPTION
 
-    Rebuilds the side chains of the selected residues in every state, in a new
-    object that is coloured by their variance (in square angstroms, stored in b).
-    The rest of each selected object stays fixed, and the packer sees it.
+        Rebuilds the side chains of the selected residues in every state, in a new
+        object that is coloured by their variance (in square angstroms, stored in b).
+        The rest of each selected object stays fixed, and the packer sees it.
 
-USAGE
+    USAGE
 
-    pack_sidechains [ selection [, name ]]
+        pack_sidechains [ selection [, name ]]
 
-ARGUMENTS
+    ARGUMENTS
 
-    selection = str: the residues to pack {default: all}
+        selection = str: the residues to pack {default: all}
 
-    name = str: the new object; it may replace only an earlier packpose result
-    {default: the input's name and _packed}
+        name = str: the new object; it may replace only an earlier packpose result
+        {default: the input's name and _packed}
 
-    context = str: atoms of other objects to see, such as a ligand
+        context = str: atoms of other objects to see, such as a ligand
 
-    relax = 0/1: 0 gives the Dunbrack library's exact angles {default: 1}
+        relax = 0/1: 0 gives the Dunbrack library's exact angles {default: 1}
 
-    effort = 0 to 3: passes of the network; 0 is a quick draft {default: 2}
+        effort = 0 to 3: passes of the network; 0 is a quick draft {default: 2}
 
-    samples = int: draw this many packings, as states {default: 0, the likeliest}
+        samples = int: draw this many packings, as states {default: 0, the likeliest}
 
-    seed = int: for samples {default: 0}
+        seed = int: for samples {default: 0}
 
-    waters = avoid or ignore {default: avoid}
+        waters = avoid or ignore {default: avoid}
 
-    device = auto, cpu or cuda {default: auto}
+        method = distribution, or paper for the published read-out {default: distribution}
 
-    table = str: a CSV file to write, with a row per residue
+        device = auto, cpu or cuda {default: auto}
 
-EXAMPLE
+        table = str: a CSV file to write, with a row per residue
 
-    pack_sidechains byres 1hpv within 6 of organic
-    pack_sidechains model_1, context=ligand, samples=10
+    EXAMPLE
 
-SEE ALSO
+        pack_sidechains byres 1hpv within 6 of organic
+        pack_sidechains model_1, context=ligand, samples=10
 
-    pack_interface, theseus_pp
+    SEE ALSO
+
+        pack_interface, theseus_pp
     """
     arguments = dict(locals())
     from .packing import sidechains_job
@@ -139,7 +144,9 @@ SEE ALSO
     return _run(sidechains_job, **arguments)
 
 
-@cmd.extendaa(_SELECTION, _OBJECT, [cmd.Shortcut(METHODS), "method", ", "], [cmd.Shortcut(ATOM_SETS), "atoms", ", "])
+@cmd.extendaa(
+    _SELECTION, _OBJECT, [cmd.Shortcut(METHODS), "method", ", "], [cmd.Shortcut(ATOM_SETS), "atoms", ", "]
+)
 def theseus_pp(
     selection: str = "all",
     name: str = "",
@@ -155,51 +162,51 @@ def theseus_pp(
     _self: Any = cmd,
 ) -> str:
     """
-DESCRIPTION
+    DESCRIPTION
 
-    Superposes the states of one or more objects with a Bayesian model that
-    discounts floppy parts and bad models. The result is a new object, coloured
-    by each residue's variance (in square angstroms, stored in b).
+        Superposes the states of one or more objects with a Bayesian model that
+        discounts floppy parts and bad models. The result is a new object, coloured
+        by each residue's variance (in square angstroms, stored in b).
 
-USAGE
+    USAGE
 
-    theseus_pp [ selection [, name [, method [, atoms ]]]]
+        theseus_pp [ selection [, name [, method [, atoms ]]]]
 
-ARGUMENTS
+    ARGUMENTS
 
-    selection = str: the residues to fit on; whole objects move. A PDB code is
-    fetched if it is not loaded {default: all}
+        selection = str: the residues to fit on; whole objects move. A PDB code is
+        fetched if it is not loaded {default: all}
 
-    name = str: the new object; it may replace only an earlier packpose result
-    {default: the input's name and _theseus}
+        name = str: the new object; it may replace only an earlier packpose result
+        {default: the input's name and _theseus}
 
-    method = map, posterior, least_squares or paper {default: map}
+        method = map, posterior, least_squares or paper {default: map}
 
-    atoms = ca, backbone, heavy or all: which of the selected atoms to fit.
-    In nucleic acids ca means C1', or else P {default: ca}
+        atoms = ca, backbone, heavy or all: which of the selected atoms to fit.
+        In nucleic acids ca means C1', or else P {default: ca}
 
-    reference = int or str: the state or object that stays in place {default: 1}
+        reference = int or str: the state or object that stays in place {default: 1}
 
-    alignment = str: an alignment object, or a FASTA, A2M or Clustal file, that
-    pairs the residues of different objects {default: by their sequences}
+        alignment = str: an alignment object, or a FASTA, A2M or Clustal file, that
+        pairs the residues of different objects {default: by their sequences}
 
-    extras = str: any of mean, core, domains and motion, joined by +
+        extras = str: any of mean, core, domains and motion, joined by +
 
-    seed = int: for posterior {default: 0}
+        seed = int: for posterior {default: 0}
 
-    table = str: a CSV file to write, with a row per residue
+        table = str: a CSV file to write, with a row per residue
 
-    report = str: a folder to write all statistics and plots into
+        report = str: a folder to write all statistics and plots into
 
-EXAMPLE
+    EXAMPLE
 
-    theseus_pp 2YS9
-    theseus_pp 1aaf, method=posterior, extras=core+domains
-    theseus_pp kinase_*, reference=kinase_apo
+        theseus_pp 2YS9
+        theseus_pp 1aaf, method=posterior, extras=core+domains
+        theseus_pp kinase_*, reference=kinase_apo
 
-SEE ALSO
+    SEE ALSO
 
-    intra_fit, pack_interface
+        intra_fit, pack_interface
     """
     arguments = dict(locals())
     from .superposing import superposition_job
@@ -207,7 +214,9 @@ SEE ALSO
     return _run(superposition_job, **arguments)
 
 
-def _run(prepare: Callable[..., "Job"], quiet: Number, _self: Any, **arguments: Any) -> str:
+def _run(
+    prepare: Callable[..., AbstractContextManager["Job"]], quiet: Number, _self: Any, **arguments: Any
+) -> str:
     """Returns the name of the new object, or of their group."""
     try:
         with prepare(_self, **arguments) as job:

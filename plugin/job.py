@@ -6,7 +6,16 @@ from typing import Any
 
 from packpose.engine.errors import PackposeError
 
-_TRUTH = {"1": True, "on": True, "yes": True, "true": True, "0": False, "off": False, "no": False, "false": False}
+_TRUTH = {
+    "1": True,
+    "on": True,
+    "yes": True,
+    "true": True,
+    "0": False,
+    "off": False,
+    "no": False,
+    "false": False,
+}
 
 
 @dataclass(frozen=True)
@@ -20,7 +29,7 @@ class Job:
 
 def typed_options(kind: type, given: dict[str, Any]) -> dict[str, Any]:
     """The fields of an options class, from the text that PyMOL passes."""
-    types = {field.name: type(field.default) for field in fields(kind)}
+    types: dict[str, Any] = {field.name: type(field.default) for field in fields(kind)}
     options = {}
     for name, value in given.items():
         try:

@@ -55,7 +55,9 @@ def create_packed_object(pymol: Any, name: str, pieces: list[Piece]) -> None:
                     pymol.create(draft, whole(single), 1, state, discrete=1, zoom=0)
     if len(old_bonds):
         before = unused_name(pymol, name + BEFORE)
-        sticks = [(cgo.SAUSAGE, *ends, BEFORE_RADIUS, *BEFORE_COLOUR, *BEFORE_COLOUR) for ends in old_bonds.tolist()]
+        sticks = [
+            (cgo.SAUSAGE, *ends, BEFORE_RADIUS, *BEFORE_COLOUR, *BEFORE_COLOUR) for ends in old_bonds.tolist()
+        ]
         pymol.load_cgo([number for stick in sticks for number in stick], before, 1, zoom=0)
         add_to_group(pymol, before)
 
@@ -91,14 +93,22 @@ def _values(pymol: Any, name: str, expression: str) -> list:
 
 def _add_atoms(pymol: Any, name: str, packed: PackedModel, new: np.ndarray) -> None:
     """New atoms take every identifier of their residue's CA."""
-    by_tag = {int(tag): rest for tag, *rest in _values(pymol, name, "(b, segi, chain, resi, resn, type, ss, flags)")}
+    by_tag = {
+        int(tag): rest for tag, *rest in _values(pymol, name, "(b, segi, chain, resi, resn, type, ss, flags)")
+    }
     kept = np.flatnonzero(packed.origin >= 0)
     tag_of_input = dict(zip(packed.origin[kept].tolist(), kept.tolist(), strict=True))
     additions, labels = models.Indexed(), packed.model.atoms
     for index in new.tolist():
         atom = Atom()
-        atom.segi, atom.chain, atom.resi, atom.resn, record, atom.ss, atom.flags = by_tag[tag_of_input[packed.anchor[index]]]
-        atom.name, atom.symbol, atom.hetatm = str(labels.name[index]), labels.element[index].capitalize(), record == "HETATM"
+        atom.segi, atom.chain, atom.resi, atom.resn, record, atom.ss, atom.flags = by_tag[
+            tag_of_input[packed.anchor[index]]
+        ]
+        atom.name, atom.symbol, atom.hetatm = (
+            str(labels.name[index]),
+            labels.element[index].capitalize(),
+            record == "HETATM",
+        )
         atom.coord, atom.b, atom.q = packed.model.xyz[index].tolist(), float(index), 1.0
         additions.add_atom(atom)
     with scratch_name(pymol) as extra:
@@ -111,9 +121,15 @@ def _add_atoms(pymol: Any, name: str, packed: PackedModel, new: np.ndarray) -> N
 def _rebond(pymol: Any, name: str, packed: PackedModel, order: np.ndarray) -> None:
     """Give rebuilt atoms exactly the engine's bonds. PyMOL had guessed theirs from the old distances."""
     index_of = dict(zip(order.tolist(), range(1, len(order) + 1), strict=True))
-    wanted = {frozenset((index_of[a], index_of[b])): n for a, b, n in packed.bonds.tolist() if a in index_of and b in index_of}
+    wanted = {
+        frozenset((index_of[a], index_of[b])): n
+        for a, b, n in packed.bonds.tolist()
+        if a in index_of and b in index_of
+    }
     rebuilt = (packed.anchor[order] >= 0).tolist()
-    present = {frozenset((a + 1, b + 1)) for a, b, _ in pymol.get_bonds(whole(name), 1) if rebuilt[a] or rebuilt[b]}
+    present = {
+        frozenset((a + 1, b + 1)) for a, b, _ in pymol.get_bonds(whole(name), 1) if rebuilt[a] or rebuilt[b]
+    }
     for pair in present - wanted.keys():
         pymol.unbond(*((name, index) for index in pair))
     for pair in wanted.keys() - present:
@@ -135,6 +151,12 @@ def _old_side_chains(pymol: Any, piece: Piece) -> np.ndarray:
     packed, model = piece.packed, piece.loaded.structure.models[piece.index]
     origins = packed.origin[piece.atoms]
     moved = np.zeros(len(model.atoms), dtype=bool)
-    moved[origins[(origins >= 0) & piece.rebuilt & ~np.isnan(packed.atom_variance[piece.atoms])] - piece.start] = True
-    bonds = np.array(pymol.get_bonds(whole(piece.loaded.name), piece.loaded.states[piece.index]), int).reshape(-1, 3)[:, :2]
-    return model.xyz[bonds[moved[bonds].any(axis=1) & ~model.atoms.is_hydrogen[bonds].any(axis=1)]].reshape(-1, 6)
+    moved[
+        origins[(origins >= 0) & piece.rebuilt & ~np.isnan(packed.atom_variance[piece.atoms])] - piece.start
+    ] = True
+    bonds = np.array(
+        pymol.get_bonds(whole(piece.loaded.name), piece.loaded.states[piece.index]), int
+    ).reshape(-1, 3)[:, :2]
+    return model.xyz[bonds[moved[bonds].any(axis=1) & ~model.atoms.is_hydrogen[bonds].any(axis=1)]].reshape(
+        -1, 6
+    )

@@ -30,7 +30,13 @@ def sidechains_job(pymol: Any, selection: str, **rest: Any) -> AbstractContextMa
 
 @contextmanager
 def _job(
-    pymol: Any, role: str, selections: list[Selected], name: str = "", context: str = "", table: str = "", **options: Any
+    pymol: Any,
+    role: str,
+    selections: list[Selected],
+    name: str = "",
+    context: str = "",
+    table: str = "",
+    **options: Any,
 ) -> Iterator[Job]:
     """`role` is the argument of `pack` that the selections fill."""
     typed = typed_options(PackOptions, options)
@@ -63,7 +69,9 @@ def _result_names(pymol: Any, name: str, objects: list[LoadedObject]) -> list[st
     several = bool(name) and len(objects) > 1
     if several:
         claim_name(pymol, name, name, group_allowed=True)
-    return [claim_name(pymol, f"{name}_{one.name}" if several else name, f"{one.name}_packed") for one in objects]
+    return [
+        claim_name(pymol, f"{name}_{one.name}" if several else name, f"{one.name}_packed") for one in objects
+    ]
 
 
 def _context(pymol: Any, context: str, objects: list[LoadedObject]) -> list[Structure]:
@@ -73,14 +81,21 @@ def _context(pymol: Any, context: str, objects: list[LoadedObject]) -> list[Stru
     for name in [name for name in selected if name not in [loaded.name for loaded in objects]]:
         loaded = read_object(pymol, name)
         parts = zip(loaded.structure.models, loaded.masks(selected), strict=True)
-        structures.append(Structure(name, [Model(model.atoms[mask], model.xyz[mask]) for model, mask in parts]))
+        structures.append(
+            Structure(name, [Model(model.atoms[mask], model.xyz[mask]) for model, mask in parts])
+        )
     return structures
 
 
 def _masks(objects: list[LoadedObject], structure: Structure, selected: Selected) -> list[np.ndarray]:
     by_object = [loaded.masks(selected) for loaded in objects]
-    joined = [np.concatenate([masks[i % len(masks)] for masks in by_object]) for i in range(len(structure.models))]
-    return [np.pad(mask, (0, len(model.atoms) - len(mask))) for mask, model in zip(joined, structure.models, strict=True)]
+    joined = [
+        np.concatenate([masks[i % len(masks)] for masks in by_object]) for i in range(len(structure.models))
+    ]
+    return [
+        np.pad(mask, (0, len(model.atoms) - len(mask)))
+        for mask, model in zip(joined, structure.models, strict=True)
+    ]
 
 
 def _create_objects(pymol: Any, objects: list[LoadedObject], names: list[str], packing: Packing) -> list[str]:

@@ -50,7 +50,9 @@ def whole(name: str) -> str:
 def chain_selection(name: str, chain: str) -> str:
     """The selection of one chain. Its name comes from a file, so it must not be read as anything else."""
     if not re.fullmatch(r"[\w.-]*", chain):
-        raise PackposeError(f"the chain name {chain!r} cannot go into a selection: choose all chains, or rename it")
+        raise PackposeError(
+            f"the chain name {chain!r} cannot go into a selection: choose all chains, or rename it"
+        )
     return f'({whole(name)} and chain "{chain}")'
 
 
@@ -93,6 +95,10 @@ def indices_in_state(pymol: Any, name: str, state: int) -> np.ndarray:
 
 
 def _atoms(rows: list[tuple]) -> Atoms:
-    segment, chain, number, label, residue_name, name, altloc, element, occupancy = map(np.array, zip(*rows, strict=True))
+    segment, chain, number, label, residue_name, name, altloc, element, occupancy = map(
+        np.array, zip(*rows, strict=True)
+    )
     insertion = np.char.lstrip(label, "-0123456789")
-    return Atoms(segment, chain, number, insertion, residue_name, name, altloc, np.char.upper(element), occupancy)
+    return Atoms(
+        segment, chain, number, insertion, residue_name, name, altloc, np.char.upper(element), occupancy
+    )

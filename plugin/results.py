@@ -39,7 +39,9 @@ def claim_name(pymol: Any, wanted: str, default: str, group_allowed: bool = Fals
     if not wanted:
         return unused_name(pymol, default)
     if pymol.get_legal_name(wanted) != wanted or len(wanted) > 200 or wanted.lower() == GROUP:
-        raise PackposeError(f"{wanted!r} cannot name an object: use letters, digits and _, and no reserved word")
+        raise PackposeError(
+            f"{wanted!r} cannot name an object: use letters, digits and _, and no reserved word"
+        )
     taken = existing(pymol, wanted)
     if taken and not (pymol.get_type(taken) == "object:group" if group_allowed else is_result(pymol, taken)):
         raise PackposeError(f"the name {taken} is taken by something that is not a packpose result")

@@ -18,7 +18,9 @@ from .superposed_object import colour_scale, create_superposed_object, show_trac
 
 def _mean(pymol: Any, name: str, objects: list[LoadedObject], result: Superposition) -> list[str]:
     mean = extra_name(pymol, f"{name}_mean")
-    _create_from_fitted_atoms(pymol, mean, result, result.mean.xyz[None], result.variance, colour_scale(result))
+    _create_from_fitted_atoms(
+        pymol, mean, result, result.mean.xyz[None], result.variance, colour_scale(result)
+    )
     return [f"{mean}: the mean structure"]
 
 
@@ -49,7 +51,7 @@ def _motion(pymol: Any, name: str, objects: list[LoadedObject], result: Superpos
         frames = component.morph(result.mean.xyz)
         _create_from_fitted_atoms(pymol, morph, result, frames, component.loadings, signed_scale())
         pymol.disable(morph)
-        notes.append(f"{morph}: {component.share:.0%} of the correlation; orange moves against blue, and b is the loading")
+        notes.append(f"{morph}: {component.share:.0%} of the correlation; orange moves against blue")
     return notes
 
 
@@ -85,6 +87,11 @@ def _as_chempy(atoms: Atoms, xyz: np.ndarray) -> models.Indexed:
         atom = Atom()
         atom.segi, atom.chain, atom.resn = residue.segment, residue.chain, residue.name
         atom.resi, atom.name = f"{residue.number}{residue.insertion}", str(atoms.name[index])
-        atom.symbol, atom.coord, atom.id, atom.hetatm = atoms.element[index].capitalize(), xyz[index].tolist(), index, 0
+        atom.symbol, atom.coord, atom.id, atom.hetatm = (
+            atoms.element[index].capitalize(),
+            xyz[index].tolist(),
+            index,
+            0,
+        )
         model.add_atom(atom)
     return model

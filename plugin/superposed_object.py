@@ -14,7 +14,9 @@ LOOSEST_ON_SCALE = 50  # times the median variance; beyond that, the core would 
 MOST_STATES_AT_ONCE = 200
 
 
-def create_superposed_object(pymol: Any, name: str, objects: list[LoadedObject], result: Superposition) -> Scale:
+def create_superposed_object(
+    pymol: Any, name: str, objects: list[LoadedObject], result: Superposition
+) -> Scale:
     """Returns the scale that it is coloured by."""
     scale, moved = colour_scale(result), iter(result.structure.models)
 
@@ -47,7 +49,9 @@ def per_atom(loaded: LoadedObject, result: Superposition, values: np.ndarray) ->
     # A result from the worker has copies of the inputs, in the same order.
     models = next(structure.models for structure in result.inputs if structure.name == loaded.name)
     spread = np.full(loaded.atom_count, np.nan)
-    for atoms, indices in {model.atoms: own for model, own in zip(models, loaded.indices, strict=True)}.items():
+    for atoms, indices in {
+        model.atoms: own for model, own in zip(models, loaded.indices, strict=True)
+    }.items():
         spread[indices - 1] = result.per_atom(values, atoms)
     return spread
 

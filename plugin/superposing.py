@@ -41,7 +41,9 @@ def superposition_job(
     with _fetched_if_needed(pymol, selection.strip()):
         selected = _without_earlier_results(pymol, select(pymol, selection), selection)
         objects = [read_object(pymol, found) for found in selected]
-        typed = typed_options(SuperposeOptions, options | {"reference": _reference_number(reference, objects)})
+        typed = typed_options(
+            SuperposeOptions, options | {"reference": _reference_number(reference, objects)}
+        )
         target = claim_name(pymol, name, f"{objects[0].name}_theseus")
 
         def finish(result: Superposition) -> tuple[str, list[str]]:
@@ -70,7 +72,9 @@ def _fetched_if_needed(pymol: Any, code: str) -> Iterator[None]:
         try:
             pymol.fetch(code, async_=0)
         except CmdException as error:
-            raise PackposeError(f"{code} is not loaded, and its file could not be read: {error.message}") from None
+            raise PackposeError(
+                f"{code} is not loaded, and its file could not be read: {error.message}"
+            ) from None
         if not existing(pymol, code):
             raise PackposeError(f"{code} is not loaded, and fetching it failed")
         pymol.color("grey50", whole(code))  # PyMOL's next colour could pass for one of the scale's
@@ -83,7 +87,9 @@ def _fetched_if_needed(pymol: Any, code: str) -> Iterator[None]:
 def _without_earlier_results(pymol: Any, selected: Selected, text: str) -> Selected:
     """`all` or `chain A` match earlier results too, which would count every state twice."""
     named = re.findall(r"[\w.+-]+", text.lower())
-    own = {name: atoms for name, atoms in selected.items() if name.lower() in named or not is_result(pymol, name)}
+    own = {
+        name: atoms for name, atoms in selected.items() if name.lower() in named or not is_result(pymol, name)
+    }
     return own or selected
 
 
@@ -94,7 +100,9 @@ def _reference_number(reference: int | str, objects: list[LoadedObject]) -> int 
             return number
         number += len(loaded.states)
     if not str(reference).isdigit():
-        raise PackposeError(f"reference must be a state's number or one of the selected objects, not {reference!r}")
+        raise PackposeError(
+            f"reference must be a state's number or one of the selected objects, not {reference!r}"
+        )
     return reference
 
 

@@ -150,7 +150,13 @@ BONDED = np.array([_adjacency(acid) for acid in AMINO_ACIDS])
 """(types, slots, slots)"""
 
 _RING_TWINS = ("CD1 CD2", "CE1 CE2")
-_TWINS = {"ARG": ("NH1 NH2",), "ASP": ("OD1 OD2",), "GLU": ("OE1 OE2",), "PHE": _RING_TWINS, "TYR": _RING_TWINS}
+_TWINS = {
+    "ARG": ("NH1 NH2",),
+    "ASP": ("OD1 OD2",),
+    "GLU": ("OE1 OE2",),
+    "PHE": _RING_TWINS,
+    "TYR": _RING_TWINS,
+}
 
 
 def _twin_slots(acid: AminoAcid) -> np.ndarray:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .amino_acids import AMINO_ACIDS, CB, CHI_COUNT, HAS_CHI, STANDARD_TYPE, TYPE, TWIN_SLOT
+from .amino_acids import AMINO_ACIDS, CB, CHI_COUNT, HAS_CHI, STANDARD_TYPE, TWIN_SLOT, TYPE
 from .geometry import dot
 from .side_chains import build, chi_difference
 
@@ -43,7 +43,9 @@ class Rotamers:
         return len(self.residue)
 
     def __getitem__(self, rows: np.ndarray) -> Rotamers:
-        return Rotamers(*(a[rows] for a in (self.residue, self.types, self.probability, self.chi, self.sigma)))
+        return Rotamers(
+            *(a[rows] for a in (self.residue, self.types, self.probability, self.chi, self.sigma))
+        )
 
     def names(self) -> list[str]:
         """Such as `g- t`, `t 80` or `endo`: a well for each χ, or its bin's mean in degrees."""

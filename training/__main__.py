@@ -5,11 +5,16 @@ import os
 from pathlib import Path
 
 import torch
+from safetensors.torch import save_file
 
+from packpose.engine.packing.network import WEIGHTS, Network
+from packpose.engine.packing.network.readout import READOUT_WEIGHTS
 from packpose.engine.packing.options import DEVICES
 
-from .corpus import prepare
+from .corpus import Corpus, prepare
+from .readout import train_readout
 from .trainer import Settings, train
+from .validate import calibrate
 
 # Without these, each step pays again for fresh memory pages and for compiling matrix kernels.
 TUNING = {
@@ -26,7 +31,7 @@ def main() -> None:
         "python -m training", description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
     parser.add_argument("structures", type=Path, help="folder of PDB, mmCIF or .bcif.gz files")
-    parser.add_argument("run", type=Path, help="folder for the arrays, checkpoints and weights.safetensors")
+    parser.add_argument("run", type=Path, help="folder for the arrays, checkpoints and weights")
     parser.add_argument("--steps", type=int, default=9600, help="length of the schedule")
     parser.add_argument("--batch", type=int, default=1152, help="residues per step and process")
     parser.add_argument("--processes", type=int, default=2, help="one per core")
@@ -42,6 +47,12 @@ def main() -> None:
     (settings.run / "processes").unlink(missing_ok=True)
     os.environ.update(TUNING)
     torch.multiprocessing.spawn(train, (settings, corpus), nprocs=settings.processes)
+
+    network = Network.load(settings.run / "average.safetensors").run_on(settings.device)
+    calibrate(network, Corpus(corpus / "valid"))
+    network.save(settings.run / WEIGHTS.name)
+    readout = train_readout(network, Corpus(corpus / "train"), settings)
+    save_file(readout.state_dict(), settings.run / READOUT_WEIGHTS.name)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Draws batches: pieces of several entries, perturbed and set far apart as one protein."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -44,8 +44,7 @@ def _crop(entry: Entry, size: int, rng: np.random.Generator) -> Entry:
     order = np.argsort(np.linalg.norm(points - centre, axis=1))
     kept, lost = np.sort(order[:size]), order[size:]
     inside = np.isinf(KDTree(points[lost]).query(points[kept], distance_upper_bound=7.5)[0])
-    cropped = replace(protein, types=protein.types[kept], xyz=protein.xyz[kept])
-    return Entry(cropped, entry.weights[kept] * inside[:, None])
+    return Entry(protein.part(kept, slice(None)), entry.weights[kept] * inside[:, None], entry.scored[kept])
 
 
 def _perturb(entry: Entry, rng: np.random.Generator) -> Batch:

@@ -15,11 +15,11 @@ from packpose.engine.files import read_structure
 from packpose.engine.formats import is_structure_file
 from packpose.engine.packing.protein import Protein, read_protein
 from packpose.engine.structure import Atoms, Model
-from packpose.rotamers.amino_acids import CB, HAS_CHI, MAX_CHI
+from packpose.rotamers.amino_acids import CB, HAS_ATOM, HAS_CHI, MAX_CHI
 from packpose.rotamers.side_chains import measure_chi
 
 CLUSTER_DAMPING = 0.6
-_RESIDUE_ARRAYS = ("types", "xyz", "weights")
+_RESIDUE_ARRAYS = ("types", "xyz", "weights", "scored")
 _OTHER_ARRAYS = ("other_xyz", "other_elements")
 
 
@@ -27,6 +27,7 @@ _OTHER_ARRAYS = ("other_xyz", "other_elements")
 class Entry:
     protein: Protein
     weights: np.ndarray  # (residues, 4) how much each χ counts in the loss; 0 outside the targets
+    scored: np.ndarray  # (residues,) targets whose whole side chain is there at full occupancy
 
 
 class Corpus:
@@ -41,16 +42,18 @@ class Corpus:
 
     def __getitem__(self, index: int) -> Entry:
         residues, others = (slice(*bounds) for bounds in self._arrays["starts"][index : index + 2].T)
-        types, xyz, weights = (np.array(self._arrays[name][residues]) for name in _RESIDUE_ARRAYS)
+        types, xyz, weights, scored = (np.array(self._arrays[name][residues]) for name in _RESIDUE_ARRAYS)
         other_xyz, other_elements = (np.array(self._arrays[name][others]) for name in _OTHER_ARRAYS)
-        return Entry(Protein(types, xyz.astype(float), other_xyz.astype(float), other_elements), weights)
+        return Entry(
+            Protein(types, xyz.astype(float), other_xyz.astype(float), other_elements), weights, scored
+        )
 
 
 def prepare(source: Path, split: str, cache: Path) -> Corpus:
     """The split's corpus, read from `source` unless `cache` has it already."""
     folder = cache / split
     if not (folder / "chances.npy").exists():
-        rows = [row for row in _index(source) if row["split"] == split]
+        rows = [row for row in index(source) if row["split"] == split]
         if not rows:
             raise SystemExit(f"{source} has no structures in the {split} split")
         entries = [_entry(Path(row["path"]), row["target_chains"]) for row in tqdm(rows, desc=split)]
@@ -60,7 +63,7 @@ def prepare(source: Path, split: str, cache: Path) -> Corpus:
     return Corpus(folder)
 
 
-def _index(source: Path) -> list[dict[str, str]]:
+def index(source: Path) -> list[dict[str, str]]:
     """The rows of index.tsv. Without one, every chain is a target and one file in 20 is held out."""
     files = [path for path in sorted(source.rglob("*")) if is_structure_file(path) or path.match("*.bcif.gz")]
     paths = {path.name.split(".")[0]: str(path) for path in files}
@@ -75,7 +78,7 @@ def _index(source: Path) -> list[dict[str, str]]:
 
 
 def _entry(path: Path, target_chains: str) -> Entry:
-    model, b_factors = _read(path)
+    model, b_factors = read_model(path)
     occupied = model.atoms.occupancy > 0
     atoms, b_factors = model.atoms[occupied], b_factors[occupied]
     protein, layout = read_protein(Model(atoms, model.xyz[occupied]))
@@ -86,10 +89,11 @@ def _entry(path: Path, target_chains: str) -> Entry:
     weights *= np.cumprod(~np.isnan(measure_chi(protein.types, protein.xyz)), axis=1) * HAS_CHI[protein.types]
     if target_chains:
         weights *= np.isin(atoms.chain[layout.slot_atoms[:, :1]], target_chains.split(","))
-    return Entry(protein, weights)
+    certain = (layout.slot_atoms >= 0) & (atoms.occupancy[layout.slot_atoms] >= 0.99)
+    return Entry(protein, weights, (certain == HAS_ATOM[protein.types]).all(axis=1) & (weights[:, 0] > 0))
 
 
-def _read(path: Path) -> tuple[Model, np.ndarray]:
+def read_model(path: Path) -> tuple[Model, np.ndarray]:
     """The first model and its B-factors."""
     if is_structure_file(path):
         structure = read_structure(path)
@@ -110,6 +114,7 @@ def _save(entries: list[Entry], chances: np.ndarray, folder: Path) -> None:
         "types": np.concatenate([protein.types for protein in proteins]),
         "xyz": np.concatenate([protein.xyz for protein in proteins], dtype=np.float32),
         "weights": np.concatenate([entry.weights for entry in entries], dtype=np.float32),
+        "scored": np.concatenate([entry.scored for entry in entries]),
         "other_xyz": np.concatenate([protein.other_xyz for protein in proteins], dtype=np.float32),
         "other_elements": np.concatenate([protein.other_elements for protein in proteins]),
         "starts": np.cumsum([(0, 0), *((len(p), len(p.other_xyz)) for p in proteins)], axis=0),

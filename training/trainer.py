@@ -4,6 +4,7 @@ import json
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -15,7 +16,7 @@ from packpose.engine.packing.network import Network
 from .batches import draw_batch
 from .corpus import Corpus
 from .loss import losses
-from .validate import recovery_by_pass
+from .validate import recovery_by_effort
 
 LEARNING_RATE = 2.5e-3
 WEIGHT_DECAY = 0.1
@@ -23,6 +24,7 @@ WARM_UP_STEPS = 60
 DECAYING_SHARE = 0.7
 DRAFT_WEIGHT = 0.5
 REFINED_SHARE = 0.2
+DROPOUT_FROM = 0.4  # share of the run; until then the network is too short of training to memorise
 AVERAGE_DECAY = 0.995
 VALID_ENTRIES = 36
 
@@ -54,6 +56,7 @@ class Trainer:
             torch.optim.Muon(self.shares[rank], weight_decay=WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
             torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0.01),
         ]
+        self._saved: list[Any] = [self.network, self.average, *self.optimizers]
         self.step = 0
         self.checkpoint = settings.run / f"checkpoint-{rank + 1}-of-{settings.processes}.pt"
         if self.checkpoint.exists():
@@ -74,6 +77,8 @@ class Trainer:
         rng = np.random.default_rng([self.settings.seed, self.step, self.rank + 1])
         # All processes refine in the same steps, or they would wait for each other.
         refine = np.random.default_rng([self.settings.seed, self.step]).random() < REFINED_SHARE
+        torch.manual_seed(rng.spawn(1)[0].integers(2**31))
+        self.network.train(self.step >= DROPOUT_FROM * self.settings.steps)
         batch = draw_batch(corpus, self.settings.batch, rng)
         draft_loss, atom_loss = losses(self.network, batch, refine, rng)
         ((DRAFT_WEIGHT * draft_loss + atom_loss) / self.settings.batch).backward()
@@ -101,7 +106,7 @@ class Trainer:
         self.average.update_parameters(self.network)
 
     def _save(self) -> None:
-        states = [part.state_dict() for part in (self.network, self.average, *self.optimizers)]
+        states = [part.state_dict() for part in self._saved]
         partial = self.checkpoint.with_suffix(".partial")
         torch.save({"step": self.step, "states": states}, partial)
         distributed.barrier()
@@ -110,14 +115,15 @@ class Trainer:
     def _resume(self) -> None:
         saved = torch.load(self.checkpoint, map_location="cpu")
         self.step = saved["step"]
-        for part, state in zip((self.network, self.average, *self.optimizers), saved["states"], strict=True):
+        for part, state in zip(self._saved, saved["states"], strict=True):
             part.load_state_dict(state)
 
     def _report(self, loss: np.ndarray, seconds: float, valid: Corpus) -> None:
-        self.average.module.save(self.settings.run / "weights.safetensors")
+        network = cast(Network, self.average.module).eval()
+        network.save(self.settings.run / "average.safetensors")
         entries = [valid[i] for i in range(0, len(valid), max(1, len(valid) // VALID_ENTRIES))]
         row = {"step": self.step, "seconds": seconds, "draft_loss": loss[0], "atom_loss": loss[1]}
-        row |= recovery_by_pass(self.average.module, entries)
+        row |= recovery_by_effort(network, entries)
         print(json.dumps({name: round(value, 4) for name, value in row.items()}), flush=True)
 
 

@@ -1,43 +1,48 @@
-"""Recovery on held-out entries, with every side chain rebuilt from the backbone."""
+"""Scores the network on held-out entries, with every side chain rebuilt from the backbone."""
+
+from collections.abc import Iterable
 
 import numpy as np
-import torch
+from scipy.optimize import minimize_scalar
+from scipy.special import xlog1py, xlogy
 
-from packpose.engine.packing.decode import decode
 from packpose.engine.packing.network import Network
-from packpose.engine.packing.predictor import Predictor
-from packpose.rotamers.amino_acids import HAS_CHI, TYPE
+from packpose.engine.packing.options import PackOptions
+from packpose.engine.packing.search import predict
+from packpose.rotamers.amino_acids import TYPE
 from packpose.rotamers.side_chains import chi_difference, measure_chi
 
-from .corpus import Entry
+from .corpus import Corpus, Entry
 
-PASSES = ("draft", "pass_1", "pass_2")
-
-
-def is_scored(entry: Entry) -> np.ndarray:
-    """Target residues whose every χ is known."""
-    has_chi = HAS_CHI[entry.protein.types]
-    return has_chi[:, 0] & ((entry.weights > 0) == has_chi).all(axis=1)
+EFFORTS = (0, PackOptions.effort)  # one that ends in each head
 
 
-def is_recovered(entry: Entry, residues: np.ndarray, chi: np.ndarray) -> np.ndarray:
-    types = entry.protein.types[residues]
-    errors = chi_difference(types, chi, measure_chi(types, entry.protein.xyz[residues]))
-    return (np.abs(errors) <= np.radians(20)).all(axis=1)
+def recovery_by_effort(network: Network, entries: list[Entry]) -> dict[str, float]:
+    return {f"recovery_{effort}": float(_outcomes(network, entries, effort)[1].mean()) for effort in EFFORTS}
 
 
-@torch.no_grad()
-def recovery_by_pass(network: Network, entries: list[Entry]) -> dict[str, float]:
-    """The network's own answers, before the snap and the relaxation."""
-    hits: dict[str, list[np.ndarray]] = {name: [] for name in PASSES}
-    stated = []
+def calibrate(network: Network, corpus: Corpus) -> None:
+    """For each head, find the power of its probabilities under which its record is likeliest."""
+    for head, effort in enumerate(EFFORTS):
+        stated, right = _outcomes(network, map(corpus.__getitem__, range(len(corpus))), effort)
+        network.calibration[head] = minimize_scalar(_surprise, bounds=(0.5, 3), args=(stated, right)).x
+
+
+def _surprise(power: float, stated: np.ndarray, right: np.ndarray) -> float:
+    chance = stated.clip(1e-4, 1 - 1e-4) ** power
+    return -float((xlogy(right, chance) + xlog1py(~right, -chance)).sum())
+
+
+def _outcomes(network: Network, entries: Iterable[Entry], effort: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each scored residue's stated probability, and whether it was right; before the relaxation."""
+    stated, right = [], []
     for entry in entries:
-        predictor, scene = Predictor(network, entry.protein), None
-        packed = np.flatnonzero(entry.protein.types != TYPE["UNK"])
-        scored = is_scored(entry)[packed]
-        for name in PASSES:
-            modes = decode(predictor, packed, scene)
-            hits[name].append(is_recovered(entry, packed, modes.chi)[scored])
-            scene = predictor.scene(packed, modes.chi, modes.confidence)
-        stated.append(modes.probability[scored])
-    return {name: float(np.concatenate(v).mean()) for name, v in (hits | {"stated": stated}).items()}
+        protein = entry.protein
+        modes = predict(network, protein, np.flatnonzero(protein.types != TYPE["UNK"]), effort).modes
+        best = modes[modes.first_rows]
+        best = best[entry.scored[best.residue]]
+        types = protein.types[best.residue]
+        errors = chi_difference(types, best.chi, measure_chi(types, protein.xyz[best.residue]))
+        stated.append(best.probability)
+        right.append((np.abs(errors) <= np.radians(20)).all(axis=1))
+    return np.concatenate(stated), np.concatenate(right)

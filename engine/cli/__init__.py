@@ -37,7 +37,9 @@ def _run(arguments: Namespace) -> list[str]:
     batch.refuse_overwrites(tasks, arguments.table)
     failures: list[str] = []
     layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-    bar = tqdm(total=1, desc=arguments.command, bar_format=layout, leave=False, disable=arguments.quiet or None)
+    bar = tqdm(
+        total=1, desc=arguments.command, bar_format=layout, leave=False, disable=arguments.quiet or None
+    )
 
     def rows() -> Iterator["Row"]:
         for outcome in batch.run(job, tasks, arguments.jobs, lambda share: bar.update(min(share, 1) - bar.n)):

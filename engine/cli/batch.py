@@ -63,7 +63,7 @@ def refuse_overwrites(tasks: list[Task], table: Path | None) -> None:
     """No output may take the place of an input, or of another output."""
     taken = {file.resolve(): f"the input {file}" for task in tasks for file in task.inputs}
     outputs = [(task.output, f"the output for {task.inputs[0]}") for task in tasks]
-    for path, role in outputs + [(table, "the table")] if table else outputs:
+    for path, role in [*outputs, (table, "the table")] if table else outputs:
         if path.resolve() in taken:
             raise PackposeError(f"{path}: {role} would overwrite {taken[path.resolve()]}")
         taken[path.resolve()] = role

@@ -33,7 +33,9 @@ def _pack(arguments: Namespace, options: dict[str, Any], task: Task, progress: P
     return _deliver(engine.pack(structure, progress=progress, **scope, **options), arguments, task)
 
 
-def _superpose(arguments: Namespace, options: dict[str, Any], separately: bool, task: Task, progress: Progress) -> Outcome:
+def _superpose(
+    arguments: Namespace, options: dict[str, Any], separately: bool, task: Task, progress: Progress
+) -> Outcome:
     is_folder = len(arguments.inputs) == 1 and arguments.inputs[0].is_dir() and not separately
     result = engine.superpose(
         task.inputs,

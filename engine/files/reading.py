@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import gemmi
 import numpy as np
@@ -23,6 +24,7 @@ StructureLike = Structure | str | PathLike[str]
 
 _FIRST_COORDINATES = re.compile(rb"^(?:ATOM  |HETATM|MODEL )", re.MULTILINE)
 _FIRST_ATOM = re.compile(rb"^(?:ATOM  |HETATM).*", re.MULTILINE)
+_OVERFLOW = re.compile(rb"^((?:ATOM  |HETATM).{24}(?:.{8}){0,2})\*{8}", re.MULTILINE)
 _LINE_NUMBER = re.compile(rb"[ \d]{3}\d|..\d\d")  # until 1996, where the element and the charge are now
 
 
@@ -60,6 +62,8 @@ def _parse_pdb(text: bytes) -> Source:
     start, atom = _FIRST_COORDINATES.search(text), _FIRST_ATOM.search(text)
     if not start or not atom:
         raise PackposeError("no atoms: it has no ATOM or HETATM record")
+    if b"*****" in text[start.start() :]:
+        text = _OVERFLOW.sub(rb"\1     nan", text)  # gemmi would read it as 0
     width = 72 if _LINE_NUMBER.fullmatch(atom[0][76:80]) else 0
     header = b"".join(line + b"\n" for line in text[: start.start()].splitlines() if line.strip())
     parsed = gemmi.read_pdb_string(text, max_line_length=width)
@@ -91,7 +95,7 @@ def _models(parsed: gemmi.Structure) -> list[Model]:
     flat = gemmi.FlatStructure(parsed)
     flat.strings_as_numbers = False
     xyz = np.array(flat.pos)
-    labels = [flat.chain_ids, flat.resnums, flat.icodes, flat.residue_names, flat.atom_names]
+    labels: list[Any] = [flat.chain_ids, flat.resnums, flat.icodes, flat.residue_names, flat.atom_names]
     labels += [flat.altlocs, flat.element_names, flat.occ]
 
     models: list[Model] = []
@@ -116,7 +120,9 @@ def _atoms(
     element: np.ndarray,
     occupancy: np.ndarray,
 ) -> Atoms:
-    segments, sizes = zip(*((residue.segment, len(residue)) for part in model for residue in part), strict=True)
+    segments, sizes = zip(
+        *((residue.segment, len(residue)) for part in model for residue in part), strict=True
+    )
     return Atoms(
         segment=np.repeat(segments, sizes),
         chain=chain.astype(str),

@@ -32,15 +32,22 @@ class ModelEdit:
     b_factors: np.ndarray | None = None  # (atoms,) to replace the file's; NaN gives 0
 
 
-def write_structure(structure: Structure, path: str | PathLike[str], b_factors: np.ndarray | None = None) -> None:
+def write_structure(
+    structure: Structure, path: str | PathLike[str], b_factors: np.ndarray | None = None
+) -> None:
     """Write a structure as it is, but for the B-factors if they are given."""
-    edits = [ModelEdit(structure, index, model, b_factors=b_factors) for index, model in enumerate(structure.models)]
+    edits = [
+        ModelEdit(structure, index, model, b_factors=b_factors)
+        for index, model in enumerate(structure.models)
+    ]
     write_edited(edits, path)
 
 
 def write_edited(edits: list[ModelEdit], path: str | PathLike[str]) -> None:
     """Write the models as one file, under the header of the first one's."""
-    sources = {structure: structure.source or _source_of(structure) for structure in {edit.input for edit in edits}}
+    sources = {
+        structure: structure.source or _source_of(structure) for structure in {edit.input for edit in edits}
+    }
     name, source = parse_name(Path(path)), sources[edits[0].input]
     output = source.parsed.clone()
     del output[:]
@@ -62,7 +69,9 @@ def _source_of(structure: Structure) -> Source:
     for number, model in enumerate(structure.models, 1):
         target, atoms = parsed.add_model(gemmi.Model(number)), model.atoms
         starts = atoms.residue_starts
-        for label, members in zip(atoms.residues(starts), np.split(np.arange(len(atoms)), starts[1:]), strict=True):
+        for label, members in zip(
+            atoms.residues(starts), np.split(np.arange(len(atoms)), starts[1:]), strict=True
+        ):
             if not len(target) or target[-1].name != label.chain:
                 target.add_chain(gemmi.Chain(label.chain))
             residue = target[-1].add_residue(gemmi.Residue())
@@ -70,7 +79,11 @@ def _source_of(structure: Structure) -> Source:
             residue.seqid = gemmi.SeqId(label.number, label.insertion or " ")
             for i in members:
                 atom = residue.add_atom(gemmi.Atom())
-                atom.name, atom.element, atom.altloc = atoms.name[i], gemmi.Element(atoms.element[i]), atoms.altloc[i] or "\0"
+                atom.name, atom.element, atom.altloc = (
+                    atoms.name[i],
+                    gemmi.Element(atoms.element[i]),
+                    atoms.altloc[i] or "\0",
+                )
                 atom.pos, atom.occ, atom.b_iso = gemmi.Position(*model.xyz[i]), atoms.occupancy[i], 0
     parsed.setup_entities()
     return Source(parsed)
@@ -101,8 +114,17 @@ def _replace_side_chains(target: gemmi.Model, model: Model, origin: np.ndarray, 
         for i in range(bounds[index], bounds[index + 1]):
             atom = residue.add_atom(old[origins[i]] if origins[i] >= 0 else gemmi.Atom())
             if anchors[i] >= 0:
-                atom.name, atom.element, atom.pos = names[i], gemmi.Element(elements[i]), gemmi.Position(*xyz[i])
-                atom.b_iso, atom.occ, atom.altloc, atom.aniso = old[anchors[i]].b_iso, 1.0, "\0", _NO_ANISOTROPY
+                atom.name, atom.element, atom.pos = (
+                    names[i],
+                    gemmi.Element(elements[i]),
+                    gemmi.Position(*xyz[i]),
+                )
+                atom.b_iso, atom.occ, atom.altloc, atom.aniso = (
+                    old[anchors[i]].b_iso,
+                    1.0,
+                    "\0",
+                    _NO_ANISOTROPY,
+                )
 
 
 def _as_pdb(output: gemmi.Structure, source: Source, edits: list[ModelEdit]) -> bytes:
@@ -135,10 +157,14 @@ def _require_room_in_pdb(models: list[Model]) -> None:
     tables = {model.atoms for model in models}
     limits = {
         "a chain name is longer than 2 characters": any(np.char.str_len(a.chain).max() > 2 for a in tables),
-        "a residue name is longer than 3 characters": any(np.char.str_len(a.residue_name).max() > 3 for a in tables),
+        "a residue name is longer than 3 characters": any(
+            np.char.str_len(a.residue_name).max() > 3 for a in tables
+        ),
         "an atom name is longer than 4 characters": any(np.char.str_len(a.name).max() > 4 for a in tables),
         "a residue number is below -999": any(a.number.min() < -999 for a in tables),
-        "a coordinate is too large": any(m.xyz.min() <= -999.9995 or m.xyz.max() >= 9999.9995 for m in models),
+        "a coordinate is too large": any(
+            m.xyz.min() <= -999.9995 or m.xyz.max() >= 9999.9995 for m in models
+        ),
         "it has more than 9,999 models": len(models) > 9999,
     }
     for problem, found in limits.items():
@@ -154,5 +180,7 @@ def _as_cif(output: gemmi.Structure, source: Source) -> bytes:
     else:
         document = gemmi.cif.Document()
         block = document.add_copied_block(source.document[0])
-        output.update_mmcif_block(block, gemmi.MmcifOutputGroups(False, atoms=True, group_pdb=True, auth_all=True))
-    return document.as_string(gemmi.cif.Style.Pdbx).encode()
+        output.update_mmcif_block(
+            block, gemmi.MmcifOutputGroups(False, atoms=True, group_pdb=True, auth_all=True)
+        )
+    return document.as_string(gemmi.cif.WriteOptions(gemmi.cif.Style.Pdbx)).encode()

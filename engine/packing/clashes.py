@@ -16,7 +16,7 @@ METALS = "LI NA K RB CS MG CA SR BA V CR MN FE CO NI CU ZN MO W AG CD PT AU HG P
 RADII = {"C": 1.70, "N": 1.55, "O": 1.52, "S": 1.80, "SE": 1.90, "P": 1.80, "F": 1.47, "other": 1.75}
 FREE_OVERLAP = 0.4  # Å of overlap between van der Waals spheres that costs nothing
 FREE_POLAR_OVERLAP = 0.65  # between N and O, which may share a hydrogen
-STIFFNESS = 100.0  # in units of log probability per Å²
+STIFFNESS = 50.0  # in units of log probability per Å²
 WATER_STIFFNESS = 2.0  # a water gives way more readily than a side chain
 DISULFIDE = 2.04
 DISULFIDE_REACH = 3.0  # sulfurs predicted this near are meant to bond
@@ -74,22 +74,35 @@ class Environment:
         """The pairs that side chains `xyz` of these residues would come within `margin` of paying for."""
         types = self.protein.types[residues]
         rows, slots = np.nonzero(MOVED_BY[types])
-        trees = [KDTree(points, balanced_tree=False) for points in (xyz[rows, slots], self.xyz[self._present])]
+        trees = [
+            KDTree(points, balanced_tree=False) for points in (xyz[rows, slots], self.xyz[self._present])
+        ]
         near = trees[0].sparse_distance_matrix(trees[1], 3.2 + margin, output_type="ndarray")
         row, slot, atom = rows[near["i"]], slots[near["i"]], self._present[near["j"]]
         closest = _CLOSEST[_SLOT_KINDS[types[row], slot], self._kind[atom]]
         residue, owner, their_slot = residues[row], self.owner[atom], atom % SLOTS
 
         # Atoms that are a bond or two apart do not clash.
-        before_proline = (types[row] == TYPE["PRO"]) & (owner == self.protein.links[0][residue]) & (their_slot < CB)
+        before_proline = (
+            (types[row] == TYPE["PRO"]) & (owner == self.protein.links[0][residue]) & (their_slot < CB)
+        )
         partner = self.disulfide_partner[residue]
-        exempt = (owner == residue) | ((owner >= 0) & (before_proline | (owner == partner) & (their_slot >= CB)))
+        exempt = (owner == residue) | (
+            (owner >= 0) & (before_proline | (owner == partner) & (their_slot >= CB))
+        )
         keep = ~exempt & (near["v"] < closest + margin)
         stiffness = np.where(atom[keep] < self._first_water, STIFFNESS, WATER_STIFFNESS)
 
         bridged = np.flatnonzero(self.disulfide_partner[residues] >= 0)
         sulfurs = self.disulfide_partner[residues[bridged]] * SLOTS + SG
-        contacts = (row[keep], slot[keep], atom[keep], closest[keep], stiffness, np.zeros(len(stiffness), bool))
+        contacts = (
+            row[keep],
+            slot[keep],
+            atom[keep],
+            closest[keep],
+            stiffness,
+            np.zeros(len(stiffness), bool),
+        )
         bonds = np.broadcast_arrays(bridged, SG, sulfurs, DISULFIDE, STIFFNESS, True)
         return Pairs(*map(np.concatenate, zip(contacts, bonds, strict=True)))
 
@@ -102,7 +115,9 @@ class Environment:
     def _pair_sulfurs(self) -> np.ndarray:
         """Each residue's partner in a disulfide, or -1. Partners are each other's nearest."""
         partner = np.full(len(self.protein), -1)
-        cysteines = np.flatnonzero((self.protein.types == TYPE["CYS"]) & ~np.isnan(self.residue_xyz[:, SG, 0]))
+        cysteines = np.flatnonzero(
+            (self.protein.types == TYPE["CYS"]) & ~np.isnan(self.residue_xyz[:, SG, 0])
+        )
         sulfurs = self.residue_xyz[cysteines, SG]
         _, nearest = KDTree(sulfurs).query(sulfurs, k=[2], distance_upper_bound=DISULFIDE_REACH)
         nearest, own = np.append(nearest, -1), np.arange(len(cysteines))

@@ -9,10 +9,12 @@ from packpose.rotamers.amino_acids import TYPE
 from packpose.rotamers.geometry import wrap
 from packpose.rotamers.library import Rotamers
 
-from .decode import Modes
+from .decode import Modes, assess, window_mass
 from .options import PackOptions
+from .paper import nearest_to_key_atoms, predict_key_atoms
 from .protein import Protein
 from .relax import Relaxation, Wells, snap
+from .search import Prediction
 
 WIDEST_DRAW = np.radians(15)
 
@@ -21,15 +23,26 @@ WIDEST_DRAW = np.radians(15)
 class Conformation:
     """One row per residue."""
 
-    modes: Modes
     rotamers: Rotamers
     chi: np.ndarray
+    probability: np.ndarray  # before calibration
 
 
 def conformations(
-    protein: Protein, water_xyz: np.ndarray, modes: Modes, wells: Wells, options: PackOptions, rng: np.random.Generator
+    prediction: Prediction,
+    wells: Wells,
+    water_xyz: np.ndarray,
+    options: PackOptions,
+    rng: np.random.Generator,
 ) -> Iterator[Conformation]:
-    if not options.samples:
+    protein, modes = prediction.predictor.protein, prediction.modes
+    if options.method == "paper":
+        residues = modes.residue[modes.first_rows]
+        rotamers = nearest_to_key_atoms(protein, residues, predict_key_atoms(prediction.predictor, residues))
+        yield Conformation(
+            rotamers, rotamers.chi, assess(prediction.predictor, residues, prediction.scene, rotamers.chi)
+        )
+    elif not options.samples:
         yield _settle(protein, water_xyz, modes, wells, np.log(modes.probability), options.relax)
     for _ in range(options.samples):
         spread = np.minimum(np.sqrt(-2 * np.log(np.abs(modes.resultant).clip(1e-6, 1))), WIDEST_DRAW)
@@ -52,4 +65,4 @@ def _settle(
     else:
         chosen = modes.highest(scores)
         chi = wells.rotamers.chi[chosen]
-    return Conformation(modes[chosen], wells.rotamers[chosen], chi)
+    return Conformation(wells.rotamers[chosen], chi, window_mass(modes.windows[chosen], chi))

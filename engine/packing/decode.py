@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 import torch
 from scipy.ndimage import convolve1d, maximum_filter1d
+from torch import Tensor
 
 from packpose.rotamers.amino_acids import CHI_COUNT, CHI_PERIOD, MAX_CHI
 from packpose.rotamers.geometry import wrap
@@ -14,6 +15,7 @@ from packpose.rotamers.geometry import wrap
 from .network.heads import BIN_CENTRES, BINS
 from .predictor import Predictor, Scene
 
+BLOCK = 512  # residues at a time: bounds the memory, and keeps a step's arrays in the cache
 _ANGLES = BIN_CENTRES.double().numpy()
 _WINDOW = np.array([0.5, 1, 1, 1, 1, 1, 1, 1, 0.5])  # ±20°
 _WINDOW_OFFSETS = np.arange(len(_WINDOW)) - len(_WINDOW) // 2
@@ -53,13 +55,6 @@ class Modes:
         """The row of each residue's likeliest mode."""
         return np.flatnonzero(np.diff(self.residue, prepend=-1))
 
-    def probability_at(self, chi: np.ndarray) -> np.ndarray:
-        """The probability of angles (modes, 4) that are near the modes' own."""
-        place = (chi + np.pi) * (BINS / (2 * np.pi))
-        below = np.floor(place)
-        ends = np.take_along_axis(self.windows, (below[..., None].astype(int) + np.arange(2)) % BINS, axis=2)
-        return (ends[..., 0] + (place - below) * (ends[..., 1] - ends[..., 0])).prod(axis=1).clip(0, 1)
-
     def highest(self, scores: np.ndarray) -> np.ndarray:
         """The row of each residue's highest score."""
         return np.lexsort((-scores, self.residue))[self.first_rows]
@@ -68,6 +63,37 @@ class Modes:
 @torch.no_grad()
 def decode(predictor: Predictor, residues: np.ndarray, scene: Scene | None, floor: float = 1.0) -> Modes:
     """Follow each χ's highest peak, and every other that leads to a probability above `floor`."""
+    blocks = np.split(residues, range(BLOCK, len(residues), BLOCK))
+    return Modes.join([modes for block in blocks for modes in _grow(predictor, block, scene, floor)])
+
+
+@torch.no_grad()
+def assess(predictor: Predictor, residues: np.ndarray, scene: Scene | None, chi: np.ndarray) -> np.ndarray:
+    """The probability of given angles (residues, 4)."""
+    types, windows = predictor.protein.types[residues], np.ones((len(residues), MAX_CHI, BINS))
+    state = predictor.start(residues, scene)
+    for k in range(CHI_COUNT[types].max(initial=0)):
+        rows = predictor.tensor(live := np.flatnonzero(CHI_COUNT[types] > k))
+        state[rows], log_density = predictor.step(state[rows], residues[live], chi[live], k, scene)
+        _, windows[live, k] = _densities(log_density, CHI_PERIOD[types[live], k])
+    return window_mass(windows, chi)
+
+
+def window_mass(windows: np.ndarray, chi: np.ndarray) -> np.ndarray:
+    """The chance that every angle (rows, 4) is within 20°, from `windows` as in `Modes`."""
+    place = (chi + np.pi) * (BINS / (2 * np.pi))
+    below = np.floor(place)
+    ends = np.take_along_axis(windows, (below[..., None].astype(int) + np.arange(2)) % BINS, axis=2)
+    return (ends[..., 0] + (place - below) * (ends[..., 1] - ends[..., 0])).prod(axis=1).clip(0, 1)
+
+
+def _densities(log_density: Tensor, period: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mass in each bin, and in the window around it. A symmetric angle counts under both its names."""
+    density = log_density.exp().cpu().numpy() * (2 * np.pi / period)[:, None]
+    return density, convolve1d(density, _WINDOW, axis=1, mode="wrap")
+
+
+def _grow(predictor: Predictor, residues: np.ndarray, scene: Scene | None, floor: float) -> list[Modes]:
     shape = (len(residues), MAX_CHI)
     growing = Modes(
         residue=residues,
@@ -87,17 +113,16 @@ def decode(predictor: Predictor, residues: np.ndarray, scene: Scene | None, floo
             break
         state, log_density = predictor.step(state, growing.residue, growing.chi, k, scene)
         period = CHI_PERIOD[predictor.protein.types[growing.residue], k]
-        parents, growing = _branch(growing, log_density.exp().cpu().numpy(), period, k, floor)
+        parents, growing = _branch(growing, log_density, period, k, floor)
         state = state[predictor.tensor(parents)]
-    return Modes.join([*done, growing])
+    return [*done, growing]
 
 
 def _branch(
-    modes: Modes, density: np.ndarray, period: np.ndarray, k: int, floor: float
+    modes: Modes, log_density: Tensor, period: np.ndarray, k: int, floor: float
 ) -> tuple[np.ndarray, Modes]:
     """Split each row at the peaks of its density (rows, BINS). Returns the parent rows and the children."""
-    density = density * (2 * np.pi / period)[:, None]
-    mass = convolve1d(density, _WINDOW, axis=1, mode="wrap")
+    density, mass = _densities(log_density, period)
     # Rounding must not pick between the two names of a symmetric angle.
     highest = np.where(_ANGLES + np.pi < period[:, None] - 1e-3, mass, 0).argmax(axis=1)
     in_period = wrap(_ANGLES - _ANGLES[highest, None] + 1e-3)

@@ -41,7 +41,9 @@ def _side_chain_distances(protein: Protein, points: np.ndarray) -> np.ndarray:
     present = ~np.isnan(protein.xyz[..., 0])
     present[:, :CB] = False
     distances = np.full(present.shape, np.inf)
-    distances[present] = KDTree(points).query(protein.xyz[present], distance_upper_bound=LONGEST_METAL_BOND)[0]
+    distances[present] = KDTree(points).query(protein.xyz[present], distance_upper_bound=LONGEST_METAL_BOND)[
+        0
+    ]
     return distances
 
 
@@ -63,11 +65,13 @@ def _in_disulfide(protein: Protein) -> np.ndarray:
 
 
 def _cross_linked(protein: Protein) -> np.ndarray:
-    """Both ends of isopeptide and ester bonds. Only an open carbon can make one, which tells them from clashes."""
+    """Both ends of isopeptide and ester bonds. Needing an open carbon tells them from clashes."""
     is_open = np.zeros(protein.xyz.shape[:2], dtype=bool)
     is_open[:, C] = protein.links[1] < 0
     for name, slot in _ACYL_SLOTS.items():
-        is_open[:, slot] |= (protein.types == TYPE[name]) & np.isnan(protein.xyz[:, slot + 1 : slot + 3, 0]).any(1)
+        is_open[:, slot] |= (protein.types == TYPE[name]) & np.isnan(
+            protein.xyz[:, slot + 1 : slot + 3, 0]
+        ).any(1)
     is_donor = ELEMENTS[protein.types] != "C"
     is_donor[:, N + 1 : CB] = False
     carbons, donors = (np.argwhere(mask & ~np.isnan(protein.xyz[..., 0])) for mask in (is_open, is_donor))

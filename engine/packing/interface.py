@@ -7,14 +7,10 @@ from scipy.spatial import KDTree
 
 from packpose.engine.errors import PackposeError
 from packpose.engine.structure import Atoms
-from packpose.rotamers.amino_acids import CA, CB, HAS_ATOM
-from packpose.rotamers.library import look_up
-from packpose.rotamers.side_chains import build
+from packpose.rotamers.amino_acids import CA, HAS_ATOM
 
 from .protein import Layout, Protein
-
-CONTACT = 5.0
-RAREST_ROTAMER = 0.02
+from .reach import CONTACT, rotamer_atoms
 
 
 @dataclass(frozen=True)
@@ -93,15 +89,6 @@ def find_interface(protein: Protein, sides: Sides) -> Interface:
 
 def _reach(protein: Protein) -> tuple[np.ndarray, np.ndarray]:
     """The residues' atoms, and where a side chain is incomplete those of its rotamers; with their owners."""
-    incomplete = np.flatnonzero((np.isnan(protein.xyz[..., 0]) & HAS_ATOM[protein.types]).any(axis=1))
-    phi, psi = protein.phi_psi
-    rotamers = look_up(protein.types[incomplete], phi[incomplete], psi[incomplete])
-    rotamers = rotamers[rotamers.probability >= RAREST_ROTAMER]
-    # A row for each residue as well, which gives alanine its CB.
-    residues = np.concatenate([incomplete[rotamers.residue], incomplete])
-    chi = np.concatenate([rotamers.chi, np.zeros((len(incomplete), 4))])
-    stand_ins = build(protein.types[residues], protein.xyz[residues], chi)
-    stand_ins[:, :CB] = stand_ins[len(rotamers) :, CB + 1 :] = np.nan
-    xyz, owners = np.concatenate([protein.xyz, stand_ins]), np.concatenate([np.arange(len(protein)), residues])
-    rows, slots = np.nonzero(~np.isnan(xyz[..., 0]))
-    return xyz[rows, slots], owners[rows]
+    present = ~np.isnan(protein.xyz[..., 0])
+    points, owners = rotamer_atoms(protein, np.flatnonzero((HAS_ATOM[protein.types] & ~present).any(axis=1)))
+    return np.concatenate([protein.xyz[present], points]), np.concatenate([np.nonzero(present)[0], owners])

@@ -2,16 +2,19 @@
 
 from dataclasses import dataclass
 
-from packpose.engine.errors import require_choice, require_range
+from packpose.engine.errors import PackposeError, require_choice, require_range
 
 HIGHEST_EFFORT = 3
 MOST_SAMPLES = 1000
+METHODS = ("distribution", "paper")
 WATERS = ("avoid", "ignore")
 DEVICES = ("auto", "cpu", "cuda")
 
 
 @dataclass(frozen=True)
 class PackOptions:
+    method: str = "distribution"
+    """`paper` is the published read-out: two predicted atoms, and the library rotamer nearest to them."""
     relax: bool = True
     """Relax within the rotamer's well and resolve clashes. False gives the library's exact angles."""
     effort: int = 2
@@ -26,6 +29,9 @@ class PackOptions:
     device: str = "auto"
 
     def __post_init__(self) -> None:
+        require_choice("method", self.method, METHODS)
+        if self.method == "paper" and self.samples:
+            raise PackposeError("the paper's method gives one packing, so it cannot draw samples")
         require_range("effort", self.effort, 0, HIGHEST_EFFORT)
         require_range("samples", self.samples, 0, MOST_SAMPLES)
         require_range("seed", self.seed, 0, 2**31 - 1)

@@ -22,7 +22,7 @@ from .rebuild import rebuild
 from .relax import snap
 from .result import Alternative, PackedModel, PackedResidue, Packing
 from .scope import Scope, find_scopes
-from .search import predict_modes, shipped_network
+from .search import predict, shipped_network
 from .variance import side_chain_variance
 
 
@@ -51,7 +51,7 @@ def pack(
         if not settings.with_partner and not sides:
             raise PackposeError("packing without the partner needs an interface")
         scopes = find_scopes(structure, residues, keep, sides)
-        models = []
+        models: list[PackedModel] = []
         for index, scope in enumerate(scopes):
             models += _pack_model(index, scope, settings, rng, part_of(progress, index, count))
     progress(1.0)
@@ -77,9 +77,12 @@ def _pack_model(
     index: int, scope: Scope, options: PackOptions, rng: np.random.Generator, progress: Progress
 ) -> Iterator[PackedModel]:
     parts = _parts(scope, options.with_partner)
-    outcomes = [_pack_part(scope, part, options, rng, part_of(progress, i, len(parts))) for i, part in enumerate(parts)]
+    outcomes = [
+        _pack_part(scope, part, options, rng, part_of(progress, i, len(parts)))
+        for i, part in enumerate(parts)
+    ]
     for together in zip(*outcomes, strict=True):
-        xyz, described = scope.protein.xyz.copy(), {}
+        xyz, described = scope.protein.xyz.copy(), dict[int, PackedResidue]()
         for part, outcome in zip(parts, together, strict=True):
             xyz[part.residues[part.packed]] = outcome.xyz
             described |= outcome.residues
@@ -122,22 +125,39 @@ def _pack_part(
     protein = Protein(types, xyz, part.protein.other_xyz, part.protein.other_elements)
     waters = atoms.is_water & ~atoms.is_hydrogen & atoms.is_main_conformer & (options.waters == "avoid")
 
-    modes = predict_modes(shipped_network(options.device), protein, packed, options.effort, progress)
+    prediction = predict(shipped_network(options.device), protein, packed, options.effort, progress)
+    modes = prediction.modes
     wells = snap(protein, modes)
     turning = modes.residue[modes.first_rows]
     angles = _in_degrees(types[modes.residue], wells.start)
-    listed = list(map(Alternative, wells.rotamers.names(), angles, modes.probability.tolist()))
+    listed = list(
+        map(Alternative, wells.rotamers.names(), angles, prediction.calibrate(modes.probability).tolist())
+    )
     alternatives = [tuple(listed[start:end]) for start, end in pairwise([*modes.first_rows, len(modes)])]
     variance = side_chain_variance(types, modes).tolist()
     names = atoms.residues(scope.layout.slot_atoms[part.residues[turning], CA])
 
-    for chosen in conformations(protein, scope.model.xyz[waters], modes, wells, options, rng):
+    for chosen in conformations(prediction, wells, scope.model.xyz[waters], options, rng):
         xyz = protein.xyz.copy()
         xyz[turning] = build(types[turning], xyz[turning], chosen.chi)
-        angles, probability = _in_degrees(types[turning], chosen.chi), chosen.modes.probability_at(chosen.chi)
-        rows = map(PackedResidue, names, chosen.rotamers.names(), angles, probability.tolist(), variance, alternatives)
+        angles, probability = (
+            _in_degrees(types[turning], chosen.chi),
+            prediction.calibrate(chosen.probability),
+        )
+        rows = map(
+            PackedResidue,
+            names,
+            chosen.rotamers.names(),
+            angles,
+            probability.tolist(),
+            variance,
+            alternatives,
+        )
         yield Outcome(xyz[packed], dict(zip(part.residues[turning].tolist(), rows, strict=True)))
 
 
 def _in_degrees(types: np.ndarray, chi: np.ndarray) -> list[tuple[float, ...]]:
-    return [tuple(row[:count]) for row, count in zip(np.degrees(wrap(chi)).tolist(), CHI_COUNT[types], strict=True)]
+    return [
+        tuple(row[:count])
+        for row, count in zip(np.degrees(wrap(chi)).tolist(), CHI_COUNT[types], strict=True)
+    ]

@@ -33,7 +33,7 @@ class Predictor:
         self.protein = protein
         graph = build_graph(protein, network.device)[self.tensor(_padded_rows(len(protein)))]
         with network.precision():
-            _, self.features = network.trunk(graph)
+            self.equivariant, self.features = network.trunk(graph)
 
     def scene(self, residues: np.ndarray, chi: np.ndarray, confidence: np.ndarray) -> Scene:
         """The protein with the given residues' side chains replaced by predictions.

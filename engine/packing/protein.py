@@ -27,7 +27,9 @@ class Protein:
         return len(self.types)
 
     def part(self, residues: np.ndarray, others: np.ndarray | slice) -> Protein:
-        return Protein(self.types[residues], self.xyz[residues], self.other_xyz[others], self.other_elements[others])
+        return Protein(
+            self.types[residues], self.xyz[residues], self.other_xyz[others], self.other_elements[others]
+        )
 
     @cached_property
     def links(self) -> tuple[np.ndarray, np.ndarray]:
@@ -64,12 +66,14 @@ def read_protein(model: Model) -> tuple[Protein, Layout]:
     types[atoms.residue_index[seen]] = kinds[seen]
     slot_atoms = np.full((site_count, SLOTS), -1)
     slot_atoms[atoms.residue_index[seen[slots >= 0]], slots[slots >= 0]] = seen[slots >= 0]
-    xyz = np.where(slot_atoms[..., None] >= 0, model.xyz[slot_atoms], np.nan)
+    # PyMOL holds single precision. Starting from that, it and a file give the same result.
+    positions = model.xyz.astype(np.float32).astype(float)
+    xyz = np.where(slot_atoms[..., None] >= 0, positions[slot_atoms], np.nan)
 
     bonds = length(xyz[:, [N, C]] - xyz[:, [CA]])
     whole = ((bonds > 0.5) & (bonds < 2.5)).all(axis=1)
     others = np.setdiff1d(seen, slot_atoms[whole])
-    protein = Protein(types[whole], xyz[whole], model.xyz[others], atoms.element[others])
+    protein = Protein(types[whole], xyz[whole], positions[others], atoms.element[others])
     residue_of_site = np.where(whole, np.cumsum(whole) - 1, -1)
     layout = Layout(slot_atoms[whole], others, slot_of_atom, residue_of_site[atoms.residue_index])
     return _with_oxygens(protein), layout

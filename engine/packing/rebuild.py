@@ -61,7 +61,9 @@ def rebuild(scope: Scope, xyz: np.ndarray) -> Rebuilt:
     anchor = np.concatenate([np.full(len(kept), -1), anchors])
     atoms = model.atoms[np.where(origin >= 0, origin, anchor)]
     new = len(kept) + np.flatnonzero(old < 0)
-    atoms = atoms.with_labels(new, name=ATOM_NAMES[types[row], slot][old < 0], element=ELEMENTS[types[row], slot][old < 0])
+    atoms = atoms.with_labels(
+        new, name=ATOM_NAMES[types[row], slot][old < 0], element=ELEMENTS[types[row], slot][old < 0]
+    )
     atoms = atoms.with_labels(anchor >= 0, altloc=np.array(""), occupancy=np.array(1.0))
     positions = np.concatenate([model.xyz[kept], xyz[residue, slot], hydrogen_xyz])
     order = np.argsort(np.concatenate([kept, _places_in_file(scope)[row, slot], hydrogens]), kind="stable")
@@ -115,7 +117,9 @@ def _carry_hydrogens(
     residue, slot = scope.layout.residue_of_atom[parents], scope.layout.slot_of_atom[parents]
     types, rows = scope.protein.types[residue], np.arange(len(slot))
     old, new = scope.protein.xyz[residue], xyz[residue]
-    offsets = (_parent_frames(types, old, slot) @ (scope.model.xyz[hydrogens] - old[rows, slot])[..., None])[..., 0]
+    offsets = (_parent_frames(types, old, slot) @ (scope.model.xyz[hydrogens] - old[rows, slot])[..., None])[
+        ..., 0
+    ]
     moved = new[rows, slot] + (offsets[:, None] @ _parent_frames(types, new, slot))[:, 0]
     stays = scope.model.atoms.is_main_conformer[hydrogens] & np.isfinite(length(moved))
     return hydrogens[stays], parents[stays], moved[stays]

@@ -18,10 +18,10 @@ from .protein import Protein
 WELL_SIGMAS = 3
 SPRING = np.radians(9)  # how far an angle may typically stray from the network's
 LONGEST_STEP = np.radians(8)
-STEPS = 8
+STEPS = 5
 SWITCH_ROUNDS = 4
 MARGIN = 0.8  # Å that atoms may close in on each other during one relaxation
-TOLERATED_OVERLAP = 0.12  # beyond the free overlap; more than this and other modes are tried
+TOLERATED_OVERLAP = 0.14  # beyond the free overlap; more than this and other modes are tried
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,9 @@ def snap(protein: Protein, modes: Modes) -> Wells:
 class Relaxation:
     """Minimises: overlap² × stiffness + (χ − network's χ)² / 2 SPRING² − the mode's score."""
 
-    def __init__(self, protein: Protein, water_xyz: np.ndarray, modes: Modes, wells: Wells, scores: np.ndarray) -> None:
+    def __init__(
+        self, protein: Protein, water_xyz: np.ndarray, modes: Modes, wells: Wells, scores: np.ndarray
+    ) -> None:
         """`scores` (modes,) are on the scale of log probabilities. Each residue starts in its best mode."""
         self.protein, self.modes, self.wells, self.scores = protein, modes, wells, scores
         self.chosen = modes.highest(scores)
@@ -123,7 +125,13 @@ class Relaxation:
         return pairs, self.environment.overlaps(pairs, xyz)[0]
 
     def _step(
-        self, rows: np.ndarray, xyz: np.ndarray, pairs: Pairs, overlap: np.ndarray, apart: np.ndarray, together: bool
+        self,
+        rows: np.ndarray,
+        xyz: np.ndarray,
+        pairs: Pairs,
+        overlap: np.ndarray,
+        apart: np.ndarray,
+        together: bool,
     ) -> tuple[np.ndarray, np.ndarray]:
         """The side chains that are pressed, and a step for each."""
         moving, which = np.unique(pairs.row, return_inverse=True)

@@ -95,7 +95,10 @@ class Packing:
             line += f" in each of {len(self.models)} models"
         if first.residues:
             line += f"; mean probability {np.mean([one.probability for one in first.residues]):.2f}"
-        lines = [line, *(f"{a} and {b}: {count} interface residues" for (a, b), count in first.contacts.items())]
+        lines = [
+            line,
+            *(f"{a} and {b}: {count} interface residues" for (a, b), count in first.contacts.items()),
+        ]
         by_reason = defaultdict(list)
         for residue, reason in first.left:
             by_reason[reason].append(str(residue))

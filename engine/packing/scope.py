@@ -30,7 +30,9 @@ class Scope:
     left: list[tuple[Residue, str]]  # asked for, but left as they are, and why
 
 
-def find_scopes(structure: Structure, residues: Selection, keep: Selection, sides: Sequence[Selection]) -> list[Scope]:
+def find_scopes(
+    structure: Structure, residues: Selection, keep: Selection, sides: Sequence[Selection]
+) -> list[Scope]:
     """One per model. `sides` is empty, one selection whose chains are the sides, or the two sides."""
     masks = [select(structure, selection) for selection in (residues, keep, *sides)]
     return [_scope(model, *own) for model, *own in zip(structure.models, *masks, strict=True)]
@@ -42,16 +44,26 @@ def _scope(model: Model, wanted: np.ndarray, kept: np.ndarray, *sides: np.ndarra
     protein, layout = read_protein(model)
     if not len(protein):
         traces = (types_and_slots(atoms)[0] != TYPE["UNK"]).any()
-        raise PackposeError("no residue has all of N, CA and C, which packing needs" if traces else "no protein")
+        raise PackposeError(
+            "no residue has all of N, CA and C, which packing needs" if traces else "no protein"
+        )
 
     chosen = layout.residues_with(wanted) & ~layout.residues_with(kept)
     interface = None
     if sides:
-        named = two_sides(layout, atoms, *sides) if len(sides) == 2 else sides_by_chain(protein, layout, atoms, *sides)
+        named = (
+            two_sides(layout, atoms, *sides)
+            if len(sides) == 2
+            else sides_by_chain(protein, layout, atoms, *sides)
+        )
         interface = find_interface(protein, named)
         chosen &= interface.residues
 
-    held = {index: reason for index, reason in sorted(held_residues(protein, layout, atoms).items()) if chosen[index]}
+    held = {
+        index: reason
+        for index, reason in sorted(held_residues(protein, layout, atoms).items())
+        if chosen[index]
+    }
     chosen[list(held)] = False
     left = list(zip(atoms.residues(layout.slot_atoms[list(held), CA]), held.values(), strict=True))
     if not sides:

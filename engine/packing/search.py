@@ -1,16 +1,17 @@
 """Runs the network in passes, each of which sees the side chains of the one before."""
 
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 import torch
 
-from packpose.engine.progress import Progress
+from packpose.engine.progress import Progress, ignore
 from packpose.rotamers.amino_acids import CHI_COUNT
 
 from .decode import Modes, decode
 from .network import Network
-from .predictor import Predictor
+from .predictor import Predictor, Scene
 from .protein import Protein
 
 RAREST_MODE = 0.02
@@ -21,13 +22,29 @@ def shipped_network(device: str) -> Network:
     return Network.load().run_on(device)
 
 
-@torch.inference_mode()
-def predict_modes(network: Network, protein: Protein, packed: np.ndarray, effort: int, progress: Progress) -> Modes:
-    """The modes of the packed residues that have χ angles, after a draft and `effort` passes."""
+@dataclass(frozen=True)
+class Prediction:
+    """For the packed residues that have χ angles."""
+
+    modes: Modes
+    predictor: Predictor
+    scene: Scene | None  # that the last pass saw
+
+    def calibrate(self, probability: np.ndarray) -> np.ndarray:
+        """A head is a little too sure of itself on proteins that it has not seen."""
+        return probability ** float(self.predictor.network.calibration[int(self.scene is not None)])
+
+
+@torch.no_grad()
+def predict(
+    network: Network, protein: Protein, packed: np.ndarray, effort: int, progress: Progress = ignore
+) -> Prediction:
+    """A draft, then `effort` passes. Updating all residues at once does as well as taking turns."""
     predictor, scene = Predictor(network, protein), None
     for done in range(effort):
         progress((done + 1) / (effort + 2))
         modes = decode(predictor, packed, scene)
         scene = predictor.scene(packed, modes.chi, modes.confidence)
     progress((effort + 1) / (effort + 2))
-    return decode(predictor, packed[CHI_COUNT[protein.types[packed]] > 0], scene, RAREST_MODE)
+    modes = decode(predictor, packed[CHI_COUNT[protein.types[packed]] > 0], scene, RAREST_MODE)
+    return Prediction(modes, predictor, scene)

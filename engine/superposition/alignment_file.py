@@ -21,14 +21,18 @@ class Row:
 
 def read_alignment(path: str | PathLike[str]) -> list[Row]:
     with about(path):
-        with (gzip.open if str(path).endswith(".gz") else open)(path, "rt", encoding="utf-8-sig", errors="replace") as stream:
+        with (gzip.open if str(path).endswith(".gz") else open)(
+            path, "rt", encoding="utf-8-sig", errors="replace"
+        ) as stream:
             lines = [line.rstrip() for line in stream if line.strip()]
         texts = _fasta(lines) if lines and lines[0].startswith(">") else _clustal(lines)
         # Lower case marks insertions only beside upper case.
         has_insertions = any(map(str.isupper, "".join(texts)))
         rows = [_row(text if has_insertions else text.upper()) for text in texts]
         if len({width for _, width in rows}) != 1 or len(rows) < 2:
-            raise PackposeError("not an alignment: it needs two or more rows of equal length, as FASTA, A2M or Clustal")
+            raise PackposeError(
+                "not an alignment: it needs two or more rows of equal length, as FASTA, A2M or Clustal"
+            )
     return [row for row, _ in rows]
 
 

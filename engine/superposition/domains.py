@@ -46,7 +46,10 @@ def rigid_domains(ensemble: Ensemble, rmsf: np.ndarray) -> np.ndarray:
 def _grow_domain(ensemble: Ensemble) -> tuple[np.ndarray, np.ndarray]:
     """Which residues belong, and every residue's RMSF in the fit on those."""
     starts, complete = ensemble.residue_starts, ensemble.present.all(axis=0)
-    members, rmsf = most_rigid_stretch(ensemble.xyz[..., starts], ensemble.present[:, starts]), np.zeros(len(starts))
+    members, rmsf = (
+        most_rigid_stretch(ensemble.xyz[..., starts], ensemble.present[:, starts]),
+        np.zeros(len(starts)),
+    )
     for _ in range(GROWTH_ROUNDS):
         part = ensemble[members[ensemble.residue_row] & complete]
         if len(part.residue) < 3:

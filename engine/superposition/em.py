@@ -36,7 +36,10 @@ def find_mode(xyz: np.ndarray, present: np.ndarray, tolerance: float = TOLERANCE
     """
     moved = _rough_poses(xyz, present).apply(xyz)
     climbs = [_climb(xyz, present, moved, tolerance)]
-    if np.quantile(climbs[0][0].variances, 0.2) > LOOSE and (stretch := most_rigid_stretch(xyz, present)).any():
+    if (
+        np.quantile(climbs[0][0].variances, 0.2) > LOOSE
+        and (stretch := most_rigid_stretch(xyz, present)).any()
+    ):
         start = kabsch(xyz, weighted_mean(moved, present * 1.0), present * stretch * 1.0)
         start = kabsch(xyz, weighted_mean(start.apply(xyz), present * 1.0), present * stretch * 1.0)
         climbs.append(_climb(xyz, present, start.apply(xyz), tolerance))
@@ -45,7 +48,7 @@ def find_mode(xyz: np.ndarray, present: np.ndarray, tolerance: float = TOLERANCE
 
 def _climb(xyz: np.ndarray, present: np.ndarray, moved: np.ndarray, tolerance: float) -> tuple[Fit, float]:
     """The nearest summit, and its height: a lower bound on the log density, but for a constant."""
-    weights, nu, beta = present * 1.0, NU_START, None
+    weights, nu, beta = present * 1.0, NU_START, 0.0
     shape = VARIANCE_SHAPE + 1.5 * (present.sum(axis=0) - 1)
     for iteration in range(1, MOST_ITERATIONS + 1):
         mean = weighted_mean(moved, weights)
@@ -64,8 +67,12 @@ def _climb(xyz: np.ndarray, present: np.ndarray, moved: np.ndarray, tolerance: f
         if converged := iteration > 2 and _has_settled(before, moved, present, tolerance):
             break
     per_atom = shape * np.log(precisions) - 1.5 * np.log(weights.sum(axis=0)) - beta * precisions
-    height = log_student_t(surprise[present], nu) + float(per_atom.sum()) + len(shape) * VARIANCE_SHAPE * log(beta)
-    return Fit(poses, weighted_mean(moved, weights), 1 / precisions, weights, nu, beta, iteration, converged), height
+    height = (
+        log_student_t(surprise[present], nu) + float(per_atom.sum()) + len(shape) * VARIANCE_SHAPE * log(beta)
+    )
+    return Fit(
+        poses, weighted_mean(moved, weights), 1 / precisions, weights, nu, beta, iteration, converged
+    ), height
 
 
 def least_squares(xyz: np.ndarray, present: np.ndarray) -> Fit:
@@ -91,7 +98,9 @@ def _has_settled(before: np.ndarray, after: np.ndarray, present: np.ndarray, tol
 def _rough_poses(xyz: np.ndarray, present: np.ndarray) -> Poses:
     """Least squares onto a central model. It is chosen by shape, so the models' order cannot matter."""
     counts = present.sum(axis=1)
-    radii = np.sqrt(squared_distances(xyz, xyz.sum(axis=2, keepdims=True) / np.maximum(counts, 1)[:, None, None]))
+    radii = np.sqrt(
+        squared_distances(xyz, xyz.sum(axis=2, keepdims=True) / np.maximum(counts, 1)[:, None, None])
+    )
     typical = (radii * present).sum(axis=0) / present.sum(axis=0)
     placed = np.zeros(len(xyz), dtype=bool)
     placed[np.lexsort((((radii - typical) ** 2 * present).sum(axis=1), -counts))[0]] = True

@@ -37,15 +37,23 @@ class Ensemble:
         return np.cumsum(np.diff(self.residue, prepend=-1) > 0) - 1
 
 
-def gather(models: list[Model], chosen: list[np.ndarray], columns: dict[Atoms, np.ndarray], atom_set: str) -> Ensemble:
+def gather(
+    models: list[Model], chosen: list[np.ndarray], columns: dict[Atoms, np.ndarray], atom_set: str
+) -> Ensemble:
     """Match atoms by residue column and name."""
-    eligible = {atoms: np.flatnonzero(atoms_in_set(atoms, atom_set) & (columns[atoms] >= 0)) for atoms in columns}
+    eligible = {
+        atoms: np.flatnonzero(atoms_in_set(atoms, atom_set) & (columns[atoms] >= 0)) for atoms in columns
+    }
     pooled = Atoms.concatenate([atoms[index] for atoms, index in eligible.items()])
     residues = np.concatenate([columns[atoms][index] for atoms, index in eligible.items()])
     names = _common_names(pooled) if atom_set != "ca" else np.where(pooled.name == "P", "P", "")
     _, name_codes = np.unique(names, return_inverse=True)
-    _, first, column = np.unique(residues * (len(names) + 1) + name_codes, return_index=True, return_inverse=True)
-    column_of = dict(zip(eligible, np.split(column, np.cumsum([len(i) for i in eligible.values()])), strict=False))
+    _, first, column = np.unique(
+        residues * (len(names) + 1) + name_codes, return_index=True, return_inverse=True
+    )
+    column_of = dict(
+        zip(eligible, np.split(column, np.cumsum([len(i) for i in eligible.values()])), strict=False)
+    )
 
     xyz, present = np.zeros((len(models), 3, len(first))), np.zeros((len(models), len(first)), dtype=bool)
     for row, (model, mask) in enumerate(zip(models, chosen, strict=True)):
@@ -58,7 +66,9 @@ def gather(models: list[Model], chosen: list[np.ndarray], columns: dict[Atoms, n
     shared = in_file_order[present.sum(axis=0)[in_file_order] >= 2]
     if len(shared) < 3:
         what = f"atoms={atom_set}" if present.any() else f"none of the selection is in atoms={atom_set}"
-        raise PackposeError(f"a fit needs 3 atoms that the models have in common, and there are {len(shared)} ({what})")
+        raise PackposeError(
+            f"a fit needs 3 atoms that the models have in common, and there are {len(shared)} ({what})"
+        )
     return Ensemble(xyz, present, pooled[first], residues[first])[shared]
 
 
@@ -81,7 +91,9 @@ def resolve_twins(ensemble: Ensemble) -> Ensemble:
     # The line through two twins has a direction, but no sign. Its main axis over the models settles that.
     apart = (moved - moved[..., twin]) * whole[:, None]
     axis = np.linalg.eigh(np.einsum("nia,nja->aij", apart, apart))[1][..., -1]
-    first_twin = np.minimum.reduceat(np.where(has_twin, np.arange(len(twin)), len(twin) - 1), ensemble.residue_starts)
+    first_twin = np.minimum.reduceat(
+        np.where(has_twin, np.arange(len(twin)), len(twin) - 1), ensemble.residue_starts
+    )
     swapped = (np.einsum("nia,ai->na", apart, axis) < 0)[:, first_twin[ensemble.residue_row]] & whole
     return replace(ensemble, xyz=np.where(swapped[:, None], ensemble.xyz[..., twin], ensemble.xyz))
 

@@ -24,9 +24,14 @@ def align_chains(chains: list[Chain]) -> list[list[Hashable] | None]:
     """Each against the most central one, which is found by content so that their order cannot matter."""
     counts = Counter(chain.sequence for chain in chains)
     closeness = {s: sum(n * likeness(s, other) for other, n in sorted(counts.items())) for s in counts}
-    centre = max(chains, key=lambda chain: (round(closeness[chain.sequence], 9), len(chain.sequence), chain.sequence))
+    centre = max(
+        chains, key=lambda chain: (round(closeness[chain.sequence], 9), len(chain.sequence), chain.sequence)
+    )
     related = [chain is centre or are_related(chain.sequence, centre.sequence) for chain in chains]
-    return [_columns(chain, _pairs(chain, centre)) if ok else None for chain, ok in zip(chains, related, strict=True)]
+    return [
+        _columns(chain, _pairs(chain, centre)) if ok else None
+        for chain, ok in zip(chains, related, strict=True)
+    ]
 
 
 def are_related(first: str, second: str) -> bool:
@@ -35,7 +40,9 @@ def are_related(first: str, second: str) -> bool:
 
 def local_alignment(first: str, second: str) -> tuple[int, dict[int, int]]:
     """The score, and the position in `second` of each aligned position of `first`."""
-    best = align.align_optimal(ProteinSequence(first), ProteinSequence(second), _BLOSUM, GAPS, local=True, max_number=1)[0]
+    best = align.align_optimal(
+        ProteinSequence(first), ProteinSequence(second), _BLOSUM, GAPS, local=True, max_number=1
+    )[0]
     return best.score, dict(best.trace[(best.trace >= 0).all(axis=1)].tolist())
 
 
@@ -45,7 +52,9 @@ def _pairs(chain: Chain, centre: Chain) -> dict[int, int]:
     pairs = _best_path(ours, theirs, by_sequence)
     if len(pairs) >= 3 and (ours.code[pairs[:, 0]] == theirs.code[pairs[:, 1]]).mean() < CLOSE_RELATIVES:
         for _ in range(REFINEMENTS):
-            pose = robust_pose(chain.xyz[None, :, pairs[:, 0]], centre.xyz[:, pairs[:, 1]], np.ones(len(pairs)), 1, 1e-2)
+            pose = robust_pose(
+                chain.xyz[None, :, pairs[:, 0]], centre.xyz[:, pairs[:, 1]], np.ones(len(pairs)), 1, 1e-2
+            )
             squares = squared_distances(pose.apply(chain.xyz)[0].T[:, :, None], centre.xyz)
             pairs = _best_path(ours, theirs, by_sequence + np.rint(NEARNESS_BONUS / (1 + squares / NEAR**2)))
     return dict(pairs.tolist())

@@ -1,5 +1,6 @@
 """THESEUS-PP as an error model: how likely a structure is, in any pose, given a predicted one."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -19,7 +20,11 @@ class Superposed(dist.TorchDistribution):
     `loc`, `scale`, `nu` and the structure exact without differentiating through the fit.
     """
 
-    arg_constraints: ClassVar = {"loc": constraints.real, "scale": constraints.positive, "nu": constraints.positive}
+    arg_constraints: ClassVar = {
+        "loc": constraints.real,
+        "scale": constraints.positive,
+        "nu": constraints.positive,
+    }
     support = constraints.independent(constraints.real, 2)
     has_rsample = True
 
@@ -28,7 +33,7 @@ class Superposed(dist.TorchDistribution):
         self.scale, self.nu = spread[..., 0], torch.as_tensor(nu).to(loc)
         super().__init__(self.loc.shape[:-2], self.loc.shape[-2:], validate_args=False)
 
-    def rsample(self, sample_shape: tuple[int, ...] = ()) -> Tensor:
+    def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
         """Structures in the pose of `loc`."""
         return self._noise().rsample(torch.Size(sample_shape))
 
@@ -38,9 +43,16 @@ class Superposed(dist.TorchDistribution):
     def superpose(self, value: Tensor) -> Tensor:
         """The structures, moved into their likeliest pose."""
         value, loc, scale = torch.broadcast_tensors(value, self.loc, self.scale[..., None])
-        arrays = (x.detach().cpu().double().reshape(-1, *x.shape[-2:]).mT.numpy() for x in (value, loc, scale))
-        poses = [robust_pose(x[None], m, s[0] ** -2, float(self.nu.detach()), 1e-9) for x, m, s in zip(*arrays, strict=True)]
-        matrices = value.new_tensor(np.concatenate([p.matrices() for p in poses])).view(*value.shape[:-2], 4, 4)
+        arrays = (
+            x.detach().cpu().double().reshape(-1, *x.shape[-2:]).mT.numpy() for x in (value, loc, scale)
+        )
+        poses = [
+            robust_pose(x[None], m, s[0] ** -2, float(self.nu.detach()), 1e-9)
+            for x, m, s in zip(*arrays, strict=True)
+        ]
+        matrices = value.new_tensor(np.concatenate([p.matrices() for p in poses])).view(
+            *value.shape[:-2], 4, 4
+        )
         return value @ matrices[..., :3, :3].mT + matrices[..., None, :3, 3]
 
     def _noise(self) -> dist.MultivariateStudentT:

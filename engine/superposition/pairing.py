@@ -49,10 +49,18 @@ class Molecule:
         sites = np.array([self.sites.setdefault(identity, len(self.sites)) for identity in identities])
         trace = np.flatnonzero(trace_atoms(atoms))
         letters = map(letter, atoms.residue_name[trace].tolist())
-        links = map(Link, atoms.residues(trace), letters, (atoms.name[trace] != "CA").tolist(), model.xyz[trace].tolist())
+        links = map(
+            Link,
+            atoms.residues(trace),
+            letters,
+            (atoms.name[trace] != "CA").tolist(),
+            model.xyz[trace].tolist(),
+        )
         polymer = dict(zip(sites[atoms.residue_index[trace]].tolist(), links, strict=True))
 
-        agreement = [self.polymer[site].letter == polymer[site].letter for site in self.polymer.keys() & polymer.keys()]
+        agreement = [
+            self.polymer[site].letter == polymer[site].letter for site in self.polymer.keys() & polymer.keys()
+        ]
         if sum(agreement) < SAME_PROTEIN * len(agreement):
             return False
         self.polymer = polymer | self.polymer if len(polymer) > len(self.polymer) else self.polymer | polymer
@@ -88,7 +96,7 @@ def pair_residues(
     else:
         keys = _keys_as_given(molecules, structures, alignment)
     column = {key: index for index, key in enumerate(sorted({key for own in keys for key in own.values()}))}
-    columns = {}
+    columns: dict[Atoms, np.ndarray] = {}
     for molecule, own in zip(molecules, keys, strict=True):
         of_site = np.full(len(molecule.sites), -1)
         of_site[list(own)] = [column[key] for key in own.values()]
@@ -117,7 +125,9 @@ def _keys_by_sequence(
             keys[owner] |= {site: (index, column) for site, column in pairs if column is not None}
     for molecule, own in zip(molecules, keys, strict=True):
         if not own:
-            cause = f"no row of {path} has its sequence" if path else "its sequence is unrelated to the others'"
+            cause = (
+                f"no row of {path} has its sequence" if path else "its sequence is unrelated to the others'"
+            )
             raise PackposeError(f"{molecule.name} has no residues in common with the rest: {cause}")
     return keys
 
@@ -148,7 +158,11 @@ def _families(chains: list[list[Chain]]) -> list[dict[int, Chain]]:
     for owner in sorted(range(len(chains)), key=lambda index: -len(chains[index])):
         founders = [next(iter(family.values())) for family in families]
         candidates = [
-            (likeness(chain.sequence, founder.sequence) + 0.15 * (chain.label == founder.label), -ours, -theirs)
+            (
+                likeness(chain.sequence, founder.sequence) + 0.15 * (chain.label == founder.label),
+                -ours,
+                -theirs,
+            )
             for ours, chain in enumerate(chains[owner])
             for theirs, founder in enumerate(founders)
             if chain.is_nucleic == founder.is_nucleic

@@ -10,7 +10,7 @@ import pyro
 import pyro.distributions as dist
 import torch
 from pyro.infer import SVI, Trace_ELBO
-from pyro.infer.autoguide import AutoDelta, init_to_value
+from pyro.infer.autoguide import AutoDelta, init_to_median, init_to_value
 from pyro.optim import AdagradRMSProp
 from torch import Tensor
 
@@ -36,7 +36,9 @@ def paper_model(first: Tensor, second: Tensor) -> None:
         mean = pyro.sample("mean", dist.StudentT(one, first.new_zeros(3), 3).to_event(1))
         scale = pyro.sample("scale", dist.HalfNormal(one))[:, None]
         pyro.sample("first", dist.StudentT(one, mean, scale).to_event(1), obs=first)
-        pyro.sample("second", dist.StudentT(one, mean @ rotation + translation, scale).to_event(1), obs=second)
+        pyro.sample(
+            "second", dist.StudentT(one, mean @ rotation + translation, scale).to_event(1), obs=second
+        )
 
 
 def fit_as_published(xyz: np.ndarray, present: np.ndarray, seed: int, progress: Progress) -> Fit:
@@ -47,7 +49,7 @@ def fit_as_published(xyz: np.ndarray, present: np.ndarray, seed: int, progress: 
     with torch.random.fork_rng([]), pyro.get_param_store().scope():
         torch.manual_seed(seed)
         start = {"mean": (first + second) / 2, "u": first.new_tensor(START)}
-        guide = AutoDelta(paper_model, init_loc_fn=init_to_value(values=start))
+        guide = AutoDelta(paper_model, init_loc_fn=init_to_value(values=start, fallback=init_to_median))
         svi = SVI(paper_model, guide, AdagradRMSProp({"eta": 1.0, "delta": 1e-16, "t": 0.1}), Trace_ELBO())
         best, best_step = math.inf, 0
         for step in range(1, MOST_STEPS + 1):
@@ -60,9 +62,20 @@ def fit_as_published(xyz: np.ndarray, present: np.ndarray, seed: int, progress: 
         found = guide.median()
 
     rotation = _rotation(found["u"]).numpy()
-    back = Poses(np.stack([np.eye(3), rotation]), np.stack([np.zeros(3), -rotation @ found["translation"].numpy()]))
+    back = Poses(
+        np.stack([np.eye(3), rotation]), np.stack([np.zeros(3), -rotation @ found["translation"].numpy()])
+    )
     variances = found["scale"].numpy() ** 2
-    return Fit(back.after(prefit), found["mean"].numpy().T, variances, present * 1.0, 1.0, np.nan, step, step < MOST_STEPS)
+    return Fit(
+        back.after(prefit),
+        found["mean"].numpy().T,
+        variances,
+        present * 1.0,
+        1.0,
+        np.nan,
+        step,
+        step < MOST_STEPS,
+    )
 
 
 def _rotation(u: Tensor) -> Tensor:

@@ -7,7 +7,7 @@ import pyro
 import pyro.distributions as dist
 import torch
 from pyro.infer import Trace_ELBO
-from pyro.nn import PyroModule, PyroParam
+from pyro.nn import PyroModule
 from scipy.spatial.transform import Rotation
 from torch import Tensor
 
@@ -19,16 +19,16 @@ from .fit import VARIANCE_SHAPE, Fit, Posterior
 from .model import logarithm_of, plates, theseus_pp
 
 LEARNING_RATE = 0.03
-PARTICLES = 4
-WINDOW = 25  # steps over which the parameters are averaged, and then compared
-MOST_WINDOWS = 20
+PARTICLES = 2
+WINDOW = 12  # steps over which the parameters are averaged, and then compared
+MOST_WINDOWS = 30
 SETTLED = 0.05  # root mean square change between windows, in posterior standard deviations
 DRAWS = 1000
 MOST_OBSERVATIONS = 1_000_000
 
 
 class Guide(PyroModule):
-    """Independent factors of the priors' own families. Parameters are offsets from what the mode suggests.
+    """Independent factors. Parameters are offsets from what the mode suggests.
 
     The models come in superposed and centred, so poses are near the identity.
     """
@@ -38,8 +38,10 @@ class Guide(PyroModule):
         precision = torch.tensor(mode.weights / mode.variances)
         self.variance_shape = VARIANCE_SHAPE + 1.5 * (present.sum(0).double() - 1)
         self.variance = torch.tensor(mode.variances)
-        self.weight_shape = (mode.nu + 3) / 2
-        self.weight = torch.tensor(mode.weights).masked_fill(~present, 1)
+        self.weight_spread = ((mode.nu + 3) / 2) ** -0.5
+        self.log_weight = (
+            torch.tensor(mode.weights).masked_fill(~present, 1).log() - self.weight_spread**2 / 2
+        )
 
         inertia = torch.einsum("na,nai,naj->nij", precision, xyz, xyz)
         inertia = torch.einsum("nii->n", inertia)[:, None, None] * torch.eye(3) - inertia
@@ -47,10 +49,10 @@ class Guide(PyroModule):
         self.shift_spread = precision.sum(1).rsqrt()[:, None, None]
 
         models, atoms = present.shape
-        self.variance_offsets = PyroParam(xyz.new_zeros(2, atoms))
-        self.weight_offsets = PyroParam(xyz.new_zeros(2, models, atoms))
-        self.turn_offsets = PyroParam(xyz.new_zeros(models, 1, 4))
-        self.shift_offsets = PyroParam(xyz.new_zeros(2, models, 1, 3))
+        self.variance_offsets = torch.nn.Parameter(xyz.new_zeros(2, atoms))
+        self.weight_offsets = torch.nn.Parameter(xyz.new_zeros(2, models, atoms))
+        self.turn_offsets = torch.nn.Parameter(xyz.new_zeros(models, 1, 4))
+        self.shift_offsets = torch.nn.Parameter(xyz.new_zeros(2, models, 1, 3))
 
     def forward(self, xyz: Tensor, present: Tensor, nu: float, variance_scale: float) -> None:
         models, atoms = plates(present)
@@ -60,17 +62,16 @@ class Guide(PyroModule):
             pyro.sample("rotation", self.rotations())
             pyro.sample("translation", self.translations())
         with models, atoms:
-            pyro.sample("log_weight", logarithm_of(self.weights()).mask(present))
+            pyro.sample("log_weight", self.log_weights().mask(present))
 
     def variances(self) -> dist.InverseGamma:
         place, width = self.variance_offsets
         shape = self.variance_shape * width.exp()
         return dist.InverseGamma(shape, shape * self.variance * (place / self.variance_shape**0.5).exp())
 
-    def weights(self) -> dist.Gamma:
+    def log_weights(self) -> dist.Normal:
         place, width = self.weight_offsets
-        shape = self.weight_shape * width.exp()
-        return dist.Gamma(shape, shape / self.weight * (place / self.weight_shape**0.5).exp())
+        return dist.Normal(self.log_weight + place * self.weight_spread, self.weight_spread * width.exp())
 
     def rotations(self) -> dist.ProjectedNormal:
         width, place = self.turn_offsets.split([1, 3], dim=-1)
@@ -89,7 +90,11 @@ def find_posterior(xyz: np.ndarray, present: np.ndarray, seed: int, progress: Pr
     centre = np.average(mode.mean, axis=1, weights=1 / mode.variances)
     centred = torch.tensor(mode.poses.apply(xyz).swapaxes(1, 2) - centre)
     data = (centred, torch.tensor(present), mode.nu, mode.variance_scale)
-    with torch.random.fork_rng([]), pyro.settings.context(module_local_params=True), pyro.validation_enabled(False):
+    with (
+        torch.random.fork_rng([]),
+        pyro.settings.context(module_local_params=True),
+        pyro.validation_enabled(False),
+    ):
         torch.manual_seed(seed)
         guide = Guide(mode, *data[:2])
         steps, converged = _optimise(guide, data, progress)
@@ -98,8 +103,10 @@ def find_posterior(xyz: np.ndarray, present: np.ndarray, seed: int, progress: Pr
     return replace(mode, iterations=steps, converged=converged and mode.converged, posterior=posterior)
 
 
-def _optimise(guide: Guide, data: tuple[Tensor, Tensor, float, float], progress: Progress) -> tuple[int, bool]:
-    elbo = Trace_ELBO(PARTICLES, max_plate_nesting=2, vectorize_particles=True)(theseus_pp, guide)
+def _optimise(
+    guide: Guide, data: tuple[Tensor, Tensor, float, float], progress: Progress
+) -> tuple[int, bool]:
+    elbo = Trace_ELBO(PARTICLES, max_plate_nesting=2, vectorize_particles=True)
     parameters = list(guide.parameters())
     optimiser = torch.optim.Adam(parameters, LEARNING_RATE)
     average = torch.nn.utils.parameters_to_vector(parameters).detach()
@@ -107,7 +114,7 @@ def _optimise(guide: Guide, data: tuple[Tensor, Tensor, float, float], progress:
         visited = torch.zeros_like(average)
         for _ in range(WINDOW):
             optimiser.zero_grad()
-            elbo(*data).backward()
+            elbo.differentiable_loss(theseus_pp, guide, *data).backward()
             optimiser.step()
             visited += torch.nn.utils.parameters_to_vector(parameters).detach() / WINDOW
         optimiser.param_groups[0]["lr"] *= 0.7
@@ -121,7 +128,9 @@ def _optimise(guide: Guide, data: tuple[Tensor, Tensor, float, float], progress:
 
 def _draw(guide: Guide) -> Posterior:
     quaternions = guide.rotations().sample((DRAWS,))[:, :, 0].numpy()
-    turns = Rotation.from_quat(np.roll(quaternions, -1, axis=-1).reshape(-1, 4)).as_rotvec().reshape(DRAWS, -1, 3)
+    turns = (
+        Rotation.from_quat(np.roll(quaternions, -1, axis=-1).reshape(-1, 4)).as_rotvec().reshape(DRAWS, -1, 3)
+    )
     shifts = guide.translations().sample((DRAWS,))[:, :, 0].numpy()
     relative = (draws - draws.mean(axis=1, keepdims=True) for draws in (turns, shifts))
     return Posterior(guide.variances().sample((DRAWS,)).numpy(), *relative)

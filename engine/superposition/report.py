@@ -27,7 +27,9 @@ def write_report(result: Superposition, folder: str | PathLike[str], suffix: str
 
     write_structure(Structure("mean", [result.mean]), folder / f"mean{suffix}", result.variance[per_atom])
     typical = result.typical_model
-    edit = ModelEdit(*result.members[typical], result.structure.models[typical], transform=result.transforms[typical])
+    edit = ModelEdit(
+        *result.members[typical], result.structure.models[typical], transform=result.transforms[typical]
+    )
     write_edited([edit], folder / f"typical{suffix}")
     if result.domain.max() > 1:
         for number in range(1, result.domain.max() + 1):
@@ -35,11 +37,16 @@ def write_report(result: Superposition, folder: str | PathLike[str], suffix: str
 
     names = list(map(str, result.residues))
     rows = zip(names, result.correlation().tolist(), strict=True)
-    write_table(({"residue": name} | dict(zip(names, row, strict=True)) for name, row in rows), folder / "correlation.csv")
+    write_table(
+        ({"residue": name} | dict(zip(names, row, strict=True)) for name, row in rows),
+        folder / "correlation.csv",
+    )
     save_plot(correlation_plot(result), folder / "correlation.png")
     for number, component in enumerate(result.components(), 1):
         frames = [Model(result.mean.atoms, xyz) for xyz in component.morph(result.mean.xyz)]
-        write_structure(Structure("morph", frames), folder / f"component{number}{suffix}", component.loadings[per_atom])
+        write_structure(
+            Structure("morph", frames), folder / f"component{number}{suffix}", component.loadings[per_atom]
+        )
 
 
 def _overall(result: Superposition) -> dict[str, object]:

@@ -73,10 +73,13 @@ class Superposition:
 
     @cached_property
     def pose_radii(self) -> tuple[np.ndarray, np.ndarray] | None:
-        """The turn (degrees) and shift (Å) within which each model's true pose lies, with 90% credibility."""
+        """The turn (degrees) and shift (Å) that hold each model's true pose with 90% credibility."""
         if not (posterior := self.fit.posterior):
             return None
-        turn, shift = (np.quantile(np.linalg.norm(d, axis=2), CREDIBLE_MASS, axis=0) for d in (posterior.turns, posterior.shifts))
+        turn, shift = (
+            np.quantile(np.linalg.norm(d, axis=2), CREDIBLE_MASS, axis=0)
+            for d in (posterior.turns, posterior.shifts)
+        )
         return np.degrees(turn), shift
 
     # Residues
@@ -165,10 +168,14 @@ class Superposition:
 
     def write(self, path: str | PathLike[str], variance_as_b: bool = False) -> None:
         """Write all models as one PDB or mmCIF file, by the suffix."""
-        b_factors = {atoms: self.per_atom(self.variance, atoms) for atoms in self.columns} if variance_as_b else {}
+        b_factors = (
+            {atoms: self.per_atom(self.variance, atoms) for atoms in self.columns} if variance_as_b else {}
+        )
         edits = [
             ModelEdit(structure, index, model, transform=transform, b_factors=b_factors.get(model.atoms))
-            for (structure, index), model, transform in zip(self.members, self.structure.models, self.transforms, strict=True)
+            for (structure, index), model, transform in zip(
+                self.members, self.structure.models, self.transforms, strict=True
+            )
         ]
         write_edited(edits, path)
 
@@ -180,7 +187,9 @@ class Superposition:
         counts = np.maximum.reduceat(self.ensemble.present.sum(axis=0), self.ensemble.residue_starts)
         columns |= {"core": self.core * 1, "domain": self.domain, "models": counts}
         for index, residue in enumerate(self.residues):
-            yield {"structure": self.name, **residue_columns(residue)} | {k: v[index].item() for k, v in columns.items()}
+            yield {"structure": self.name, **residue_columns(residue)} | {
+                k: v[index].item() for k, v in columns.items()
+            }
 
     def model_rows(self) -> Iterator[Row]:
         """One per model. The transform is the first three rows of its matrix."""
@@ -196,8 +205,8 @@ class Superposition:
         typical, worst = self.typical_model, int(self.outlier_scores.argmax())
         state = "converged" if self.fit.converged else "DID NOT CONVERGE"
         return [
-            f"superposed {len(self.members)} models on {len(self.ensemble.residue)} atoms of {len(self.residues)} "
-            f"residues; {self.options.method} {state} in {self.fit.iterations} steps",
+            f"superposed {len(self.members)} models on {len(self.ensemble.residue)} atoms of "
+            f"{len(self.residues)} residues; {self.options.method} {state}",
             f"median RMSF {np.median(self.rmsf):.2f} Å; pairwise RMSD {self.rmsd:.2f} Å, weighted "
             f"{self.weighted_rmsd:.2f} Å; log-likelihood {self.log_likelihood:.1f}; ν {self.fit.nu:.1f}",
             f"core of {self.core.sum()} residues; most typical is model {typical + 1}, "

@@ -47,7 +47,9 @@ def kabsch(xyz: np.ndarray, target: np.ndarray, weights: np.ndarray) -> Poses:
     return Poses(rotations, target_centres - (rotations @ centres)[..., 0])
 
 
-def robust_pose(xyz: np.ndarray, target: np.ndarray, precisions: np.ndarray, nu: float, tolerance: float) -> Poses:
+def robust_pose(
+    xyz: np.ndarray, target: np.ndarray, precisions: np.ndarray, nu: float, tolerance: float
+) -> Poses:
     """The likeliest poses under Student-t noise, by reweighting until no weight changes by `tolerance`."""
     weights = np.ones((len(xyz), len(precisions)))
     for _ in range(MOST_REWEIGHTINGS):

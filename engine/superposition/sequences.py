@@ -62,7 +62,11 @@ def _numbering_offset(chain: Chain, reference: Chain) -> int | None:
     letters = dict(zip(reference.numbers, reference.sequence, strict=True))
     theirs = [letters.get((number + offset, code)) for number, code in chain.numbers]
     shared = len(theirs) - theirs.count(None)
-    wrong = [i for i, (ours, other) in enumerate(zip(chain.sequence, theirs, strict=True)) if other not in (ours, None)]
+    wrong = [
+        i
+        for i, (ours, other) in enumerate(zip(chain.sequence, theirs, strict=True))
+        if other not in (ours, None)
+    ]
     # Mutations are scattered; several in a row mean that the numbering slips there.
     slips = any(last - first < 6 for first, last in zip(wrong, wrong[2:], strict=False))
     unique = len(letters) == len(reference.numbers) and len(set(chain.numbers)) == len(chain.numbers)

@@ -43,8 +43,10 @@ def superpose(
     inputs = [as_structure(structure) for structure in given]
     if not inputs:
         raise PackposeError("nothing to superpose")
-    everything = Structure(name or inputs[0].name, [model for structure in inputs for model in structure.models])
-    with about(len(inputs) == 1 and inputs[0].path or everything.name):
+    everything = Structure(
+        name or inputs[0].name, [model for structure in inputs for model in structure.models]
+    )
+    with about((len(inputs) == 1 and inputs[0].path) or everything.name):
         if len(everything.models) < 2:
             raise PackposeError("only one state or model, and superposing needs two or more")
         require_range("reference", settings.reference, 1, len(everything.models))
@@ -89,6 +91,8 @@ def _refuse_lines(xyz: np.ndarray, present: np.ndarray) -> None:
     if counts.min() < 3:
         raise Unconnected(int(counts.argmin()))
     centres = xyz.sum(axis=2, keepdims=True) / counts[:, None, None]
-    spread = np.linalg.eigvalsh(xyz @ xyz.swapaxes(1, 2) / counts[:, None, None] - centres * centres.swapaxes(1, 2))
+    spread = np.linalg.eigvalsh(
+        xyz @ xyz.swapaxes(1, 2) / counts[:, None, None] - centres * centres.swapaxes(1, 2)
+    )
     if spread[:, 1].min() < THINNEST**2:
         raise PackposeError("the fitted atoms lie on one line, which leaves the turn about it open")

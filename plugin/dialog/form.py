@@ -18,9 +18,16 @@ class Request:
     def as_text(self) -> str:
         """The PyMOL command that does the same, without the arguments that are at their defaults."""
         defaults = {name: p.default for name, p in inspect.signature(self.command).parameters.items()}
-        given = {name: value for name, value in self.arguments.items() if value != defaults[name] or name == "selection"}
+        given = {
+            name: value
+            for name, value in self.arguments.items()
+            if value != defaults[name] or name == "selection"
+        }
         words = [f"({value})" if "," in str(value) else str(value) for value in given.values()]
-        named = [word if name in ("selection", "partner") else f"{name}={word}" for name, word in zip(given, words, strict=True)]
+        named = [
+            word if name in ("selection", "partner") else f"{name}={word}"
+            for name, word in zip(given, words, strict=True)
+        ]
         return f"{self.command.__name__} {', '.join(named)}"
 
 
@@ -59,7 +66,9 @@ class Form(QtWidgets.QWidget):
 
     def refresh(self) -> None:
         """Bring the list of inputs up to date, keeping what the user chose or typed."""
-        objects = [name for name in self.pymol.get_names_of_type("object:molecule") if not name.startswith("_")]
+        objects = [
+            name for name in self.pymol.get_names_of_type("object:molecule") if not name.startswith("_")
+        ]
         names = objects + self.pymol.get_names("public_selections")
         listed = [self.input.itemText(index) for index in range(self.input.count())]
         if names != listed:

@@ -18,6 +18,7 @@ _SCOPES = [
     ("The interface between two sides", "sides"),
     ("All its side chains", "residues"),
 ]
+_METHODS = [("Distribution over χ", "distribution"), ("As published: two atoms", "paper")]
 _EFFORTS = [("Draft", 0), ("Fast", 1), ("Standard", 2), ("Thorough", 3)]
 
 
@@ -27,7 +28,9 @@ class PackForm(Form):
     def __init__(self, pymol: Any) -> None:
         super().__init__(pymol)
         self.input.setToolTip("An object, or any selection. The rest of its object stays fixed.")
-        self.scope = choice(_SCOPES, "chains", "An interface residue has a heavy atom within 5 Å of the partner.")
+        self.scope = choice(
+            _SCOPES, "chains", "An interface residue has a heavy atom within 5 Å of the partner."
+        )
         self.sides = (QtWidgets.QListWidget(), QtWidgets.QListWidget())
         self._side_lists = QtWidgets.QWidget()
         columns = QtWidgets.QGridLayout(self._side_lists)
@@ -41,16 +44,24 @@ class PackForm(Form):
         self.main.addRow("&Residues", self.scope)
         self.main.addRow(self._side_lists)
 
-        self.context = QtWidgets.QLineEdit(placeholderText="none", toolTip="Atoms of other objects, such as a ligand.")
+        self.context = QtWidgets.QLineEdit(
+            placeholderText="none", toolTip="Atoms of other objects, such as a ligand."
+        )
         self.effort = choice(_EFFORTS, PackOptions.effort, "How many times the network looks at the atoms.")
-        self.samples = QtWidgets.QSpinBox(maximum=MOST_SAMPLES, specialValueText="None: the likeliest packing")
+        self.method = choice(_METHODS, PackOptions.method, "The published read-out is less accurate.")
+        self.samples = QtWidgets.QSpinBox(
+            maximum=MOST_SAMPLES, specialValueText="None: the likeliest packing"
+        )
         self.samples.setToolTip("Draw this many packings, as the states of the result.")
         self.relax = QtWidgets.QCheckBox("Relax rotamers and resolve clashes", checked=True)
         self.relax.setToolTip("Off gives the Dunbrack library's exact angles.")
         self.with_partner = QtWidgets.QCheckBox("Let each side see its partner", checked=True)
         self.with_partner.setToolTip("Off packs each side of the interface as if it were alone.")
-        self.avoid_waters = QtWidgets.QCheckBox("Avoid waters", checked=True, toolTip="Waters are kept either way.")
+        self.avoid_waters = QtWidgets.QCheckBox(
+            "Avoid waters", checked=True, toolTip="Waters are kept either way."
+        )
         self.options.addRow("&Context", self.context)
+        self.options.addRow("Me&thod", self.method)
         self.options.addRow("&Effort", self.effort)
         self.options.addRow("Sa&mples", self.samples)
         for box in (self.relax, self.with_partner, self.avoid_waters):
@@ -79,6 +90,7 @@ class PackForm(Form):
             "name": self.result_name.text().strip(),
             "context": self.context.text().strip(),
             "relax": int(self.relax.isChecked()),
+            "method": self.method.currentData(),
             "effort": self.effort.currentData(),
             "samples": self.samples.value(),
             "waters": "avoid" if self.avoid_waters.isChecked() else "ignore",
@@ -97,7 +109,11 @@ class PackForm(Form):
             return self._chains
         try:
             objects = self.pymol.get_object_list(f"({text})") if text.strip() else []
-            return [(name, c) for name in objects or () for c in self.pymol.get_chains(f"({text}) and {whole(name)} and polymer")]
+            return [
+                (name, c)
+                for name in objects or ()
+                for c in self.pymol.get_chains(f"({text}) and {whole(name)} and polymer")
+            ]
         except CmdException:
             return []
 
@@ -107,7 +123,9 @@ class PackForm(Form):
         for side in self.sides:
             side.clear()
             for index, (name, chain) in enumerate(self._chains):
-                item = QtWidgets.QListWidgetItem((f"{name}, " if several else "") + f"chain {chain or '(blank)'}")
+                item = QtWidgets.QListWidgetItem(
+                    (f"{name}, " if several else "") + f"chain {chain or '(blank)'}"
+                )
                 is_last = index == len(self._chains) - 1
                 item.setCheckState(_CHECKED if is_last == (side is self.sides[1]) else _UNCHECKED)
                 side.addItem(item)

@@ -9,14 +9,24 @@ from packpose.plugin.reading import whole
 
 from .form import Form, Request, choice
 
-_ATOMS = [("CA (C1' in nucleic acids)", "ca"), ("Backbone", "backbone"), ("Heavy atoms", "heavy"), ("All atoms", "all")]
+_ATOMS = [
+    ("CA (C1' in nucleic acids)", "ca"),
+    ("Backbone", "backbone"),
+    ("Heavy atoms", "heavy"),
+    ("All atoms", "all"),
+]
 _METHODS = [
     ("THESEUS-PP", "map"),
     ("THESEUS-PP with credible intervals", "posterior"),
     ("Least squares", "least_squares"),
     ("As published (two states)", "paper"),
 ]
-_EXTRAS = {"mean": "Mean structure", "core": "Well-defined core", "domains": "Rigid domains", "motion": "Principal motions"}
+_EXTRAS = {
+    "mean": "Mean structure",
+    "core": "Well-defined core",
+    "domains": "Rigid domains",
+    "motion": "Principal motions",
+}
 
 
 class SuperposeForm(Form):
@@ -24,18 +34,26 @@ class SuperposeForm(Form):
 
     def __init__(self, pymol: Any) -> None:
         super().__init__(pymol)
-        self.input.setToolTip("An object with several states, a selection of several objects, or a PDB code to fetch.")
+        self.input.setToolTip(
+            "An object with several states, a selection of several objects, or a PDB code to fetch."
+        )
         self.input.lineEdit().setPlaceholderText("object, selection or PDB code")
-        self.atoms = choice(_ATOMS, "ca", "Which of the selected atoms to fit. All atoms move with their state.")
+        self.atoms = choice(
+            _ATOMS, "ca", "Which of the selected atoms to fit. All atoms move with their state."
+        )
         self.method = choice(_METHODS, "map", "THESEUS-PP discounts floppy parts and bad models.")
         self.main.addRow("&Ensemble", self.input)
         self.main.addRow("&Fit", self.atoms)
         self.main.addRow("&Method", self.method)
 
-        self.reference = QtWidgets.QLineEdit("1", toolTip="The state's number, or the object, that stays in place.")
+        self.reference = QtWidgets.QLineEdit(
+            "1", toolTip="The state's number, or the object, that stays in place."
+        )
         self.alignment = QtWidgets.QLineEdit(placeholderText="by sequence")
         self.alignment.setToolTip("An alignment object, or a FASTA, A2M or Clustal file.")
-        self.report = QtWidgets.QLineEdit(placeholderText="none", toolTip="A folder for tables, statistics and plots.")
+        self.report = QtWidgets.QLineEdit(
+            placeholderText="none", toolTip="A folder for tables, statistics and plots."
+        )
         self.extras = {extra: QtWidgets.QCheckBox(label) for extra, label in _EXTRAS.items()}
         self.options.addRow("&Reference", self.reference)
         self.options.addRow("A&lignment", self.alignment)

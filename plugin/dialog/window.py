@@ -16,12 +16,18 @@ from .runner import Runner
 from .superpose_form import SuperposeForm
 
 REFRESH_MS = 700
-_JOBS: dict[Any, Any] = {pack_interface: interface_job, pack_sidechains: sidechains_job, theseus_pp: superposition_job}
+_JOBS: dict[Any, Any] = {
+    pack_interface: interface_job,
+    pack_sidechains: sidechains_job,
+    theseus_pp: superposition_job,
+}
 
 
 class Dialog(QtWidgets.QDialog):
     def __init__(self, pymol: Any) -> None:
-        super().__init__(next((w for w in QtWidgets.QApplication.topLevelWidgets() if hasattr(w, "menudict")), None))
+        super().__init__(
+            next((w for w in QtWidgets.QApplication.topLevelWidgets() if hasattr(w, "menudict")), None)
+        )
         self.pymol = pymol
         self.setWindowTitle("packpose")
         self.setMinimumWidth(420)

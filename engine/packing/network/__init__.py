@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 from safetensors.torch import load_file, save_file
-from torch import nn
+from torch import Tensor, nn
 
 from packpose.engine.errors import PackposeError
 
@@ -17,12 +17,15 @@ WEIGHTS = Path(__file__).with_name("weights.safetensors")
 
 
 class Network(nn.Module):
+    calibration: Tensor  # for the draft head and the atom head, the power that makes probabilities honest
+
     def __init__(self) -> None:
         super().__init__()
         self.trunk = Trunk()
         self.draft_head = ChiHead(width=192, blocks=1)
         self.atom_head = AtomHead(width=256, blocks=2)
-        self.bfloat16 = False
+        self.register_buffer("calibration", torch.ones(2))
+        self.uses_bfloat16 = False
 
     @classmethod
     def untrained(cls) -> Network:
@@ -50,7 +53,7 @@ class Network(nn.Module):
         if device == "cuda" and not has_cuda:
             raise PackposeError("device cuda was asked for, but this torch finds no CUDA device")
         # Where the processor has to emulate bfloat16, it is slower than float32.
-        self.bfloat16 = not has_cuda and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+        self.uses_bfloat16 = not has_cuda and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
         return self.to("cuda" if has_cuda else "cpu")
 
     @property
@@ -59,4 +62,4 @@ class Network(nn.Module):
 
     def precision(self) -> torch.autocast:
         """Wraps the layers only: geometry needs more digits than bfloat16 has."""
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16)
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.uses_bfloat16)

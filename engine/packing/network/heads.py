@@ -96,7 +96,7 @@ class AtomHead(ChiHead):
         return state, self.logits(normed) + energy @ self.bin_waves
 
 
-_IS_SYMMETRIC = torch.tensor(CHI_PERIOD < 2 * torch.pi - 1e-3)
+_IS_SYMMETRIC = torch.tensor(2 * torch.pi - 1e-3 > CHI_PERIOD)
 
 
 def _fold(logits: Tensor, types: Tensor, k: int) -> Tensor:

@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+DROPOUT = 0.1
+
 
 def radial_basis(values: Tensor, low: float, high: float, count: int) -> Tensor:
     """Evenly spaced tents, on a new last axis. Unlike Gaussians they never underflow, which is slow."""
@@ -29,7 +31,7 @@ def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
 class Residual(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.update = nn.Sequential(nn.LayerNorm(width), mlp(width, 2 * width, width))
+        self.update = nn.Sequential(nn.LayerNorm(width), mlp(width, 2 * width, width), nn.Dropout(DROPOUT))
 
     def forward(self, state: Tensor) -> Tensor:
         return state + self.update(state)

@@ -61,7 +61,9 @@ class Surroundings:
         self._types = protein.types
         self._tree = KDTree(np.concatenate([xyz[residue, slot], protein.other_xyz]), balanced_tree=False)
         # A residue sees its own N and O, which it can bond to, and nothing else of itself.
-        self._hidden_from = np.concatenate([np.where(np.isin(slot, (N, O)), -1, residue), [-1] * (others + 1)])
+        self._hidden_from = np.concatenate(
+            [np.where(np.isin(slot, (N, O)), -1, residue), [-1] * (others + 1)]
+        )
         self._outward = self._tensor(outward)
         self.kinds = self._tensor(np.concatenate([kinds, HAS_ATOM.size + np.array(groups, int)]))
         self.owners = self._tensor(np.concatenate([residue, np.zeros(others, int) - 1]) + 1)  # 0 for none
@@ -81,7 +83,9 @@ class Surroundings:
         waves = azimuth_basis(azimuth) * self._tensor(present)[:, None]
         return View(atoms, _atom_features(position, outward), waves)
 
-    def _nearest(self, residues: np.ndarray, centres: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    def _nearest(
+        self, residues: np.ndarray, centres: np.ndarray, count: int
+    ) -> tuple[np.ndarray, np.ndarray]:
         _, found = self._tree.query(centres, count + SLOTS - 2, distance_upper_bound=FARTHEST_ATOM)
         visible = (found < self._tree.n) & (self._hidden_from[found] != residues[:, None])
         first = np.argsort(~visible, axis=1, kind="stable")[:, :count]
@@ -108,7 +112,9 @@ def _outward_directions(protein: Protein, xyz: np.ndarray) -> np.ndarray:
     outward[:, N] += np.nan_to_num(xyz[:, N] - before[:, C])
     outward[:, C] += np.nan_to_num(xyz[:, C] - after[:, N])
     # Three bonds in a plane cancel, and what is left of them is noise.
-    return np.where(bonded.sum(axis=2)[..., None] > 2, outward / 1.5, unit(outward) * (np.arange(SLOTS) != C)[:, None])
+    return np.where(
+        bonded.sum(axis=2)[..., None] > 2, outward / 1.5, unit(outward) * (np.arange(SLOTS) != C)[:, None]
+    )
 
 
 def _atom_features(position: Tensor, outward: Tensor) -> Tensor:

@@ -19,7 +19,7 @@ from packpose.rotamers.amino_acids import AMINO_ACIDS
 
 from .graph import EDGE_FEATURES, NODE_FEATURES, OFFSETS, Graph
 from .harmonics import HARMONICS_SIZE, PRODUCT_SIZE, TENSOR_SIZE, Harmonics
-from .layers import gather, mlp
+from .layers import DROPOUT, gather, mlp
 
 SCALARS = 192
 TENSORS = 8
@@ -99,11 +99,12 @@ class Layer(nn.Module):
         super().__init__()
         self.attention = Attention()
         self.feed_forward = nn.Sequential(nn.LayerNorm(WIDTH), mlp(WIDTH, 2 * WIDTH, WIDTH))
+        self.dropout = nn.Dropout(DROPOUT)
 
     def forward(self, features: Features, geometry: Geometry, harmonics: Harmonics) -> Features:
         invariants = geometry.read(features)
-        message = self.attention(invariants, geometry, harmonics)
-        return geometry.add(features, message + self.feed_forward(invariants + message))
+        message = self.dropout(self.attention(invariants, geometry, harmonics))
+        return geometry.add(features, message + self.dropout(self.feed_forward(invariants + message)))
 
 
 class Trunk(nn.Module):
