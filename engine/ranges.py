@@ -38,6 +38,17 @@ def select(structure: Structure, selection: Selection) -> list[np.ndarray]:
     return [chosen[model.atoms] for model in structure.models]
 
 
+def numbers(text: str, highest: int) -> list[int]:
+    """The numbers that text such as `1,3,5-10` or `1+3` lists, in order."""
+    listed: set[int] = set()
+    for item in re.split("[,+]", text):
+        found = re.fullmatch(r"\s*(\d{1,9})(?:-(\d{1,9}))?\s*", item)
+        if not found or not 1 <= int(found[1]) <= int(found[2] or found[1]) <= highest:
+            raise PackposeError(f"{item!r} is not a model or a range of models from 1 to {highest}")
+        listed.update(range(int(found[1]), int(found[2] or found[1]) + 1))
+    return sorted(listed)
+
+
 def as_ranges(residues: list[Residue], chosen: np.ndarray) -> str:
     """The chosen residues as text that `select` reads."""
     runs = groupby(

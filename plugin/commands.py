@@ -152,7 +152,8 @@ def theseus_pp(
     name: str = "",
     method: str = "map",
     atoms: str = "ca",
-    reference: Number = 1,
+    states: str = "",
+    reference: Number = 0,
     alignment: str = "",
     extras: str = "",
     seed: Number = 0,
@@ -185,7 +186,9 @@ def theseus_pp(
         atoms = ca, backbone, heavy or all: which of the selected atoms to fit.
         In nucleic acids ca means C1', or else P {default: ca}
 
-        reference = int or str: the state or object that stays in place {default: 1}
+        states = str: only these, such as 1+3+5-10, counted through all the objects
+
+    reference = int or str: the state or object that stays in place {default: the first}
 
         alignment = str: an alignment object, or a FASTA, A2M or Clustal file, that
         pairs the residues of different objects {default: by their sequences}

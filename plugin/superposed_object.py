@@ -1,9 +1,11 @@
 """Builds the object for a superposition: a copy of the input whose states are moved."""
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
 
+from packpose.engine.structure import Model
 from packpose.engine.superposition.result import Superposition
 
 from .colours import Scale, paint, variance_scale
@@ -18,22 +20,31 @@ def create_superposed_object(
     pymol: Any, name: str, objects: list[LoadedObject], result: Superposition
 ) -> Scale:
     """Returns the scale that it is coloured by."""
-    scale, moved = colour_scale(result), iter(result.structure.models)
+    scale = colour_scale(result)
+    # By name: a result from the worker has copies of the inputs.
+    moved: dict[str, dict[int, Model]] = defaultdict(dict)
+    for (structure, index), model in zip(result.members, result.structure.models, strict=True):
+        moved[structure.name][index] = model
 
     def copy_moved(loaded: LoadedObject, target: str) -> None:
         copy_object(pymol, target, loaded.name)
-        for state in loaded.states:
-            pymol.load_coords(next(moved).xyz, whole(target), state)
-        paint(pymol, target, per_atom(loaded, result, result.variance), scale)
+        for index, model in moved[loaded.name].items():
+            pymol.load_coords(model.xyz, whole(target), loaded.states[index])
+        variance = np.full(loaded.atom_count, np.nan)
+        for atoms, index in {model.atoms: index for index, model in moved[loaded.name].items()}.items():
+            variance[loaded.indices[index] - 1] = result.per_atom(result.variance, atoms)
+        paint(pymol, target, variance, scale)
 
     with new_result(pymol, name) as draft:
-        if len(objects) == 1:
+        if len(objects) == 1 and len(result.members) == len(objects[0].states):
             copy_moved(objects[0], draft)
         else:
             for loaded in objects:
                 with scratch_name(pymol) as part:
                     copy_moved(loaded, part)
-                    _append_states(pymol, draft, part, loaded)
+                    _append_states(
+                        pymol, draft, part, loaded, [loaded.states[index] for index in moved[loaded.name]]
+                    )
         show_trace(pymol, draft)
         pymol.set("all_states", len(result.members) <= MOST_STATES_AT_ONCE, draft)
     return scale
@@ -42,18 +53,6 @@ def create_superposed_object(
 def colour_scale(result: Superposition) -> Scale:
     highest = min(np.quantile(result.variance, 0.95), LOOSEST_ON_SCALE * np.median(result.variance))
     return variance_scale(float(f"{max(highest, 0.01):.2g}"))
-
-
-def per_atom(loaded: LoadedObject, result: Superposition, values: np.ndarray) -> np.ndarray:
-    """Per-residue values for each atom of an input object, in PyMOL's order; NaN outside the fit."""
-    # A result from the worker has copies of the inputs, in the same order.
-    models = next(structure.models for structure in result.inputs if structure.name == loaded.name)
-    spread = np.full(loaded.atom_count, np.nan)
-    for atoms, indices in {
-        model.atoms: own for model, own in zip(models, loaded.indices, strict=True)
-    }.items():
-        spread[indices - 1] = result.per_atom(values, atoms)
-    return spread
 
 
 def show_trace(pymol: Any, name: str) -> None:
@@ -65,9 +64,9 @@ def show_trace(pymol: Any, name: str) -> None:
     pymol.set("cartoon_ladder_mode", 0, name)
 
 
-def _append_states(pymol: Any, name: str, part: str, loaded: LoadedObject) -> None:
+def _append_states(pymol: Any, name: str, part: str, loaded: LoadedObject, states: list[int]) -> None:
     """Only a discrete object can hold states that are different molecules."""
-    for state in loaded.states:
+    for state in states:
         pymol.create(name, whole(part), state, -1, discrete=1, zoom=0)
         title = loaded.name + (f"_{state}" if len(loaded.states) > 1 else "")
         pymol.set_title(name, pymol.count_states(whole(name)), title)

@@ -28,7 +28,8 @@ def superposition_job(
     pymol: Any,
     selection: str,
     name: str = "",
-    reference: int | str = 1,
+    states: str = "",
+    reference: int | str = 0,
     alignment: str = "",
     extras: str = "",
     table: str = "",
@@ -42,7 +43,7 @@ def superposition_job(
         selected = _without_earlier_results(pymol, select(pymol, selection), selection)
         objects = [read_object(pymol, found) for found in selected]
         typed = typed_options(
-            SuperposeOptions, options | {"reference": _reference_number(reference, objects)}
+            SuperposeOptions, options | {"models": states, "reference": _reference_number(reference, objects)}
         )
         target = claim_name(pymol, name, f"{objects[0].name}_theseus")
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from .amino_acids import CA, C, N
-from .geometry import dihedral
+from .geometry import dihedral, place_atom
 
 LONGEST_PEPTIDE_BOND = 2.0
 
@@ -29,3 +29,8 @@ def phi_psi(xyz: np.ndarray, previous: np.ndarray, following: np.ndarray) -> tup
     phi = dihedral(linked_residues(xyz, previous)[:, C], xyz[:, N], xyz[:, CA], xyz[:, C])
     psi = dihedral(xyz[:, N], xyz[:, CA], xyz[:, C], linked_residues(xyz, following)[:, N])
     return phi, psi
+
+
+def virtual_cb(xyz: np.ndarray) -> np.ndarray:
+    """Where an L-alanine's CB would be on each backbone."""
+    return place_atom(xyz[:, C], xyz[:, N], xyz[:, CA], 1.53, np.radians(110.5), np.radians(-122.5))

@@ -78,11 +78,12 @@ def _add_superpose(parser: ArgumentParser) -> None:
         help="the atoms to fit; ca means C1' or P in nucleic acids (default: ca)",
     )
     add("--residues", default=True, metavar="RANGES", help="fit only these")
+    add("--models", metavar="NUMBERS", help="only these, such as 1,3,5-10, counted through all inputs")
     add(
         "--reference",
         type=int,
         metavar="N",
-        help="the model that stays in place, counted through all inputs (default: 1)",
+        help="the model that stays in place (default: the first)",
     )
     add(
         "--alignment",

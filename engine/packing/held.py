@@ -5,10 +5,10 @@ from scipy.spatial import KDTree
 
 from packpose.engine.structure import Atoms
 from packpose.rotamers.amino_acids import CA, CB, ELEMENTS, TYPE, C, N
+from packpose.rotamers.backbone import virtual_cb
 from packpose.rotamers.geometry import length
 
 from .clashes import METALS, SG
-from .network.graph import virtual_cb
 from .protein import Layout, Protein
 
 LONGEST_DISULFIDE = 2.5
@@ -22,6 +22,7 @@ _ACYL_SLOTS = {"ASN": CB + 1, "ASP": CB + 1, "GLN": CB + 2, "GLU": CB + 2}
 def held_residues(protein: Protein, layout: Layout, atoms: Atoms) -> dict[int, str]:
     """The reason, by residue. Later reasons are the more telling, and replace earlier ones."""
     unknown = (layout.slot_of_atom < 0) & ~atoms.is_hydrogen & ~np.isin(atoms.name, TERMINAL_OXYGENS)
+    repeated = layout.other_atoms[layout.slot_of_atom[layout.other_atoms] >= 0]
     renamed = atoms.residue_name != atoms.residue_name[layout.slot_atoms[layout.residue_of_atom, CA]]
     mirrored_cb = virtual_cb(protein.xyz * [1, 1, -1]) * [1, 1, -1]
     reasons = {
@@ -29,6 +30,7 @@ def held_residues(protein: Protein, layout: Layout, atoms: Atoms) -> dict[int, s
         "binds a metal": _binds_metal(protein),
         "in a disulfide": _in_disulfide(protein),
         "has atoms that its type lacks": layout.residues_with(unknown),
+        "has two atoms of one name": layout.residues_with(repeated),
         "two residue types share its site": layout.residues_with(renamed),
         "a D-amino acid": length(protein.xyz[:, CB] - mirrored_cb) < 0.6,
         "not a standard amino acid": protein.types == TYPE["UNK"],

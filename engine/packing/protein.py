@@ -50,7 +50,7 @@ class Layout:
     residue_of_atom: np.ndarray  # (atoms,) hydrogens and alternates too; -1 outside the residues
 
     def residues_with(self, atoms: np.ndarray) -> np.ndarray:
-        """Which residues have an atom in the mask."""
+        """Which residues have one of these atoms, given as a mask or as indices."""
         return np.isin(np.arange(len(self.slot_atoms)), self.residue_of_atom[atoms])
 
 

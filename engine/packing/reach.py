@@ -1,7 +1,6 @@
 """Where side chains could be, by the rotamers that their backbones allow."""
 
 import numpy as np
-import torch
 from scipy.spatial import KDTree
 
 from packpose.rotamers.amino_acids import CB
@@ -32,6 +31,8 @@ def rotamer_atoms(protein: Protein, residues: np.ndarray) -> tuple[np.ndarray, n
 
 def neighbourhoods(protein: Protein) -> np.ndarray:
     """The pairs of residues (pairs, 2) that some of their rotamers bring within 5 Å, each pair once."""
+    import torch  # the dialog finds interfaces with this module, and must not wait for it
+
     points, owners = rotamer_atoms(protein, np.arange(len(protein)))
     points = np.concatenate([protein.xyz[:, :CB].reshape(-1, 3), points])
     owners = np.concatenate([np.repeat(np.arange(len(protein)), CB), owners])

@@ -13,8 +13,10 @@ class SuperposeOptions:
     method: str = "map"
     atoms: str = "ca"
     """`ca` means C1' in nucleic acids, or else P. `all` adds hydrogens and ligands to `heavy`."""
-    reference: int = 1
-    """The model that stays where it is, counted from 1 through all inputs."""
+    models: str = ""
+    """Such as `1,3,5-10`, counted from 1 through all inputs. The others are left out. Empty means all."""
+    reference: int = 0
+    """The model that stays where it is, counted in the same way. 0 means the first that takes part."""
     seed: int = 0
     """For `posterior` and `paper`; the other methods draw no random numbers."""
 

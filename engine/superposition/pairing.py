@@ -88,6 +88,8 @@ def pair_residues(
     structures: list[Structure], chosen: dict[Atoms, np.ndarray], alignment: Alignment | None
 ) -> dict[Atoms, np.ndarray]:
     """For each table of atoms, each atom's residue column. `chosen` are the atoms that the user selected."""
+    if len(chosen) == 1:
+        return {atoms: atoms.residue_index for atoms in chosen}
     molecules = [molecule for structure in structures for molecule in _molecules(structure)]
     if len(molecules) == 1:
         return molecules[0].site_of_atom

@@ -43,7 +43,9 @@ def paper_model(first: Tensor, second: Tensor) -> None:
 
 def fit_as_published(xyz: np.ndarray, present: np.ndarray, seed: int, progress: Progress) -> Fit:
     if len(xyz) != 2:
-        raise PackposeError(f"the paper's method takes exactly 2 models, not {len(xyz)}")
+        raise PackposeError(
+            f"the paper's method takes exactly 2 models, not {len(xyz)}: choose them by number"
+        )
     prefit = _onto_principal_axes(least_squares(xyz, present))
     first, second = torch.tensor(prefit.apply(xyz).swapaxes(1, 2))
     with torch.random.fork_rng([]), pyro.get_param_store().scope():

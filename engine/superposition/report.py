@@ -59,7 +59,7 @@ def _overall(result: Superposition) -> dict[str, object]:
         "weighted_rmsd": result.weighted_rmsd,
         "log_likelihood": result.log_likelihood,
         "nu": result.fit.nu if np.isfinite(result.fit.nu) else None,
-        "typical_model": result.typical_model + 1,
+        "typical_model": result.label(result.typical_model),
         "core": as_ranges(result.residues, result.core),
         "domains": [as_ranges(result.residues, result.domain == n + 1) for n in range(result.domain.max())],
         "component_shares": [component.share for component in result.components()],

@@ -30,18 +30,14 @@ class Superposition:
     """Per-residue arrays follow `residues`, and per-model arrays follow `members`."""
 
     name: str
-    inputs: list[Structure]
+    members: list[tuple[Structure, int]]  # each model's input, and its index there
+    reference: int  # the member that stays in place
     options: SuperposeOptions
     columns: dict[Atoms, np.ndarray]  # each atom's residue column
     ensemble: Ensemble
     fit: Fit
 
     # Models
-
-    @cached_property
-    def members(self) -> list[tuple[Structure, int]]:
-        """Each model's input, and its index there."""
-        return [(structure, index) for structure in self.inputs for index in range(len(structure.models))]
 
     @cached_property
     def transforms(self) -> np.ndarray:
@@ -90,7 +86,7 @@ class Superposition:
 
     @cached_property
     def variance(self) -> np.ndarray:
-        """Å², as observed after the fit: the mean squared distance of a fitted atom from its mean position."""
+        """Å², as observed after the fit: the mean squared distance of an atom from its mean position."""
         return domains.residue_variances(self.ensemble, self._moved)
 
     @property
@@ -201,6 +197,12 @@ class Superposition:
             measures = {name: values[row].item() for name, values in columns.items()}
             yield {"structure": structure.name, "model": index + 1, **measures, "transform": f"[{transform}]"}
 
+    def label(self, member: int) -> str:
+        structure, index = self.members[member]
+        if all(other is structure for other, _ in self.members):
+            return f"model {index + 1}"
+        return structure.name + (f" model {index + 1}" if len(structure.models) > 1 else "")
+
     def summary(self) -> list[str]:
         typical, worst = self.typical_model, int(self.outlier_scores.argmax())
         state = "converged" if self.fit.converged else "DID NOT CONVERGE"
@@ -209,15 +211,15 @@ class Superposition:
             f"{len(self.residues)} residues; {self.options.method} {state}",
             f"median RMSF {np.median(self.rmsf):.2f} Å; pairwise RMSD {self.rmsd:.2f} Å, weighted "
             f"{self.weighted_rmsd:.2f} Å; log-likelihood {self.log_likelihood:.1f}; ν {self.fit.nu:.1f}",
-            f"core of {self.core.sum()} residues; most typical is model {typical + 1}, "
-            f"least is model {worst + 1} (outlier score {self.outlier_scores[worst]:.1f})",
+            f"core of {self.core.sum()} residues; most typical is {self.label(typical)}, "
+            f"least is {self.label(worst)} (outlier score {self.outlier_scores[worst]:.1f})",
         ]
 
     # These are in the frame of the fit; `_into_place` leads from there to the reference's.
 
     @cached_property
     def _into_place(self) -> Poses:
-        return self.fit.poses.undoing(self.options.reference - 1)
+        return self.fit.poses.undoing(self.reference)
 
     @cached_property
     def _moved(self) -> np.ndarray:

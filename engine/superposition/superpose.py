@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from packpose.engine.errors import PackposeError, about, require_range
+from packpose.engine.errors import PackposeError, about
 from packpose.engine.files import StructureLike, as_structure
 from packpose.engine.progress import Progress, ignore
-from packpose.engine.ranges import Selection, select
+from packpose.engine.ranges import Selection, numbers, select
 from packpose.engine.structure import Atoms, Structure
 
 from .em import Unconnected, find_mode, least_squares
@@ -43,25 +43,38 @@ def superpose(
     inputs = [as_structure(structure) for structure in given]
     if not inputs:
         raise PackposeError("nothing to superpose")
-    everything = Structure(
-        name or inputs[0].name, [model for structure in inputs for model in structure.models]
-    )
+    members = [(structure, index) for structure in inputs for index in range(len(structure.models))]
+    everything = Structure(name or inputs[0].name, [structure.models[index] for structure, index in members])
     with about((len(inputs) == 1 and inputs[0].path) or everything.name):
-        if len(everything.models) < 2:
-            raise PackposeError("only one state or model, and superposing needs two or more")
-        require_range("reference", settings.reference, 1, len(everything.models))
+        taken, reference = _taking_part(len(members), settings)
         chosen = select(everything, residues)
         columns = pair_residues(inputs, _chosen_anywhere(everything, chosen), alignment)
-        ensemble = gather(everything.models, chosen, columns, settings.atoms)
+        ensemble = gather(
+            [everything.models[i] for i in taken], [chosen[i] for i in taken], columns, settings.atoms
+        )
         try:
             if settings.atoms in ("heavy", "all"):
                 ensemble = resolve_twins(ensemble)
             fit = _fit(ensemble, settings, progress)
         except Unconnected as error:
-            owners = [f"model {i + 1} of {s.name}" for s in inputs for i in range(len(s.models))]
-            raise PackposeError(f"{owners[error.model]} has {error}") from None
+            structure, index = members[taken[error.model]]
+            raise PackposeError(f"model {index + 1} of {structure.name} has {error}") from None
     progress(1.0)
-    return Superposition(everything.name, inputs, settings, columns, ensemble, fit)
+    return Superposition(
+        everything.name, [members[i] for i in taken], reference, settings, columns, ensemble, fit
+    )
+
+
+def _taking_part(count: int, options: SuperposeOptions) -> tuple[list[int], int]:
+    """The indices of the models, and the reference's place among them."""
+    taken = (
+        [number - 1 for number in numbers(options.models, count)] if options.models else list(range(count))
+    )
+    if len(taken) < 2:
+        raise PackposeError("only one state or model, and superposing needs two or more")
+    if options.reference and options.reference - 1 not in taken:
+        raise PackposeError(f"the reference, {options.reference}, is not one of the {len(taken)} models")
+    return taken, taken.index(options.reference - 1) if options.reference else 0
 
 
 def _chosen_anywhere(structure: Structure, chosen: list[np.ndarray]) -> dict[Atoms, np.ndarray]:

@@ -47,14 +47,16 @@ class SuperposeForm(Form):
         self.main.addRow("&Method", self.method)
 
         self.reference = QtWidgets.QLineEdit(
-            "1", toolTip="The state's number, or the object, that stays in place."
+            placeholderText="the first", toolTip="The state's number, or the object, that stays in place."
         )
+        self.states = QtWidgets.QLineEdit(placeholderText="all", toolTip="Such as 1+3+5-10.")
         self.alignment = QtWidgets.QLineEdit(placeholderText="by sequence")
         self.alignment.setToolTip("An alignment object, or a FASTA, A2M or Clustal file.")
         self.report = QtWidgets.QLineEdit(
             placeholderText="none", toolTip="A folder for tables, statistics and plots."
         )
         self.extras = {extra: QtWidgets.QCheckBox(label) for extra, label in _EXTRAS.items()}
+        self.options.addRow("S&tates", self.states)
         self.options.addRow("&Reference", self.reference)
         self.options.addRow("A&lignment", self.alignment)
         self.options.addRow("Rep&ort folder", self.report)
@@ -65,12 +67,13 @@ class SuperposeForm(Form):
         return self.pymol.count_states(whole(name)) > 1
 
     def request(self) -> Request:
-        reference = self.reference.text().strip() or "1"
+        reference = self.reference.text().strip() or "0"
         arguments = {
             "selection": self.input.currentText(),
             "name": self.result_name.text().strip(),
             "method": self.method.currentData(),
             "atoms": self.atoms.currentData(),
+            "states": self.states.text().replace(",", "+").strip(),
             "reference": int(reference) if reference.isdecimal() else reference,
             "alignment": self.alignment.text().strip(),
             "extras": "+".join(extra for extra, box in self.extras.items() if box.isChecked()),

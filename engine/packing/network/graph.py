@@ -11,8 +11,8 @@ from torch import Tensor
 
 from packpose.engine.packing.protein import Protein
 from packpose.rotamers.amino_acids import CA, CB, STANDARD_TYPE, C, N, O
-from packpose.rotamers.backbone import linked_residues
-from packpose.rotamers.geometry import bond_angle, dihedral, place_atom, wrap
+from packpose.rotamers.backbone import linked_residues, virtual_cb
+from packpose.rotamers.geometry import bond_angle, dihedral, wrap
 from packpose.rotamers.side_chains import residue_frames
 
 from .layers import fourier, gather, radial_basis
@@ -65,11 +65,6 @@ def build_graph(protein: Protein, device: torch.device) -> Graph:
         directions=directions,
         edges=_edge_features(shapes @ frames.mT, their_shapes, steps, directions),
     )
-
-
-def virtual_cb(xyz: np.ndarray) -> np.ndarray:
-    """Where alanine's CB would be. The real one would give the old side chain away."""
-    return place_atom(xyz[:, C], xyz[:, N], xyz[:, CA], 1.53, np.radians(110.5), np.radians(-122.5))
 
 
 def _nearest(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

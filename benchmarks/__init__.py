@@ -1,0 +1,1 @@
+"""Measures packpose beside its peers. Run `python -m benchmarks --help`."""

@@ -1,0 +1,276 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from samples import (
+    BACKBONE,
+    PYMOL_DATA,
+    chi_errors,
+    clash_count,
+    move_at_random,
+    positions,
+    seeds,
+    subset,
+    with_ligand,
+    with_xyz,
+)
+
+from packpose.engine import PackposeError, Structure, pack, read_structure
+from packpose.engine.packing.protein import read_protein
+from packpose.engine.structure import Model
+from packpose.rotamers.amino_acids import CHI_COUNT
+from packpose.rotamers.library import look_up, nearest_to_chi
+from packpose.rotamers.side_chains import chi_difference, measure_chi
+
+
+def backbone_of(structure):
+    return subset(structure, np.isin(structure.models[0].atoms.name, BACKBONE))
+
+
+def packed_names(packing):
+    return {(one.residue.chain, one.residue.number) for one in packing.models[0].residues}
+
+
+def library_offsets(packing):
+    """For each packed residue, its distance from every library rotamer, in degrees and in σ."""
+    protein, layout = read_protein(packing.models[0].model)
+    packed = ~np.isnan(packing.models[0].atom_variance[layout.slot_atoms[:, 1]])
+    rotamers = look_up(protein.types, *protein.phi_psi)
+    offsets = np.abs(
+        chi_difference(
+            rotamers.types, measure_chi(protein.types, protein.xyz)[rotamers.residue], rotamers.chi
+        )
+    )
+    starts = np.flatnonzero(np.diff(rotamers.residue, prepend=-1))
+    scaled = (np.degrees(offsets), offsets / np.maximum(rotamers.sigma, 1e-9))
+    return [np.minimum.reduceat(x.max(axis=1), starts)[packed[CHI_COUNT[protein.types] > 0]] for x in scaled]
+
+
+def test_it_beats_the_likeliest_rotamers_and_leaves_few_clashes(dimer, packed_dimer):
+    protein = read_protein(dimer.models[0])[0]
+    rotamers = look_up(protein.types, *protein.phi_psi)
+    likeliest = rotamers[np.flatnonzero(np.diff(rotamers.residue, prepend=-1))]
+    errors = chi_difference(
+        likeliest.types, likeliest.chi, measure_chi(protein.types, protein.xyz)[likeliest.residue]
+    )
+    baseline = (np.degrees(np.abs(errors)).max(axis=1) <= 20).mean()
+    assert (chi_errors(packed_dimer.models[0].model, dimer.models[0]) <= 20).mean() > baseline + 0.1
+    assert clash_count(packed_dimer.models[0].model) <= 2
+
+
+def test_confidence_tells_right_from_wrong(dimer):
+    packed = pack(backbone_of(dimer)).models[0]
+    right = chi_errors(packed.model, dimer.models[0]) <= 20
+    probability, variance = np.array([(one.probability, one.variance) for one in packed.residues]).T
+    assert right[probability > np.median(probability)].mean() > right.mean() + 0.1
+    assert np.median(variance[right]) < np.median(variance[~right])
+    assert probability.mean() == pytest.approx(right.mean(), abs=0.12)
+
+
+def test_old_side_chains_never_reach_the_result(dimer):
+    atoms = dimer.models[0].atoms
+    free = atoms.residue_name != "CYS"
+    stripped = subset(dimer, ~free | np.isin(atoms.name, BACKBONE))
+    shaken = dimer.models[0].xyz + 0.2 * (free & ~np.isin(atoms.name, BACKBONE))[:, None]
+    expected, *others = (pack(s).models[0] for s in (dimer, stripped, with_xyz(dimer, [shaken])))
+    for other in others:
+        assert other.residues == expected.residues
+        assert np.array_equal(other.model.xyz, expected.model.xyz)
+        assert np.array_equal(other.model.atoms.name, expected.model.atoms.name)
+
+
+def test_results_stay_in_their_wells_or_on_the_library(dimer, packed_dimer):
+    assert library_offsets(packed_dimer)[1].max() <= 3
+    assert library_offsets(pack(dimer, relax=False))[0].max() < 1e-3
+    assert library_offsets(pack(dimer, method="paper"))[0].max() < 1e-3
+
+
+def test_reported_angles_and_rotamers_are_those_of_the_atoms(packed_dimer):
+    protein, layout = read_protein(packed_dimer.models[0].model)
+    packed = ~np.isnan(packed_dimer.models[0].atom_variance[layout.slot_atoms[:, 1]])
+    chi = measure_chi(protein.types, protein.xyz)[packed]
+    for one, measured in zip(packed_dimer.models[0].residues, np.degrees(chi), strict=True):
+        assert one.chi == pytest.approx(measured[: len(one.chi)], abs=1e-3)
+        chances = [alternative.probability for alternative in one.alternatives]
+        assert chances == sorted(chances, reverse=True) and sum(chances) <= 1.001
+    nearest = nearest_to_chi(
+        protein.types[packed], *(angle[packed] for angle in protein.phi_psi), chi
+    ).names()
+    assert (
+        np.mean(
+            [one.rotamer == name for one, name in zip(packed_dimer.models[0].residues, nearest, strict=True)]
+        )
+        > 0.95
+    )
+
+
+@given(seeds)
+@settings(max_examples=4)
+def test_what_is_not_selected_never_moves(monomer, seed):
+    atoms = monomer.models[0].atoms
+    chosen = np.isin(atoms.number, np.random.default_rng(seed).choice(atoms.number, 15))
+    before, after = positions(monomer.models[0]), positions(pack(monomer, residues=chosen).models[0].model)
+    moved = {key for key in before if not np.array_equal(before[key], after[key])}
+    assert list(before) == list(after)
+    assert moved and all(number in atoms.number[chosen] and name not in BACKBONE for _, number, name in moved)
+
+
+@given(seeds)
+@settings(max_examples=3)
+def test_pose_names_and_order_do_not_matter(dimer, packed_dimer, seed):
+    model = dimer.models[0]
+    order = np.argsort(model.atoms.chain == "D", kind="stable")
+    atoms = replace(model.atoms, chain=np.char.add(model.atoms.chain, "x"), number=model.atoms.number - 50)[
+        order
+    ]
+    other = pack(
+        Structure("other", [Model(atoms, move_at_random(model.xyz, np.random.default_rng(seed))[order])])
+    )
+    restored = Model(model.atoms, other.models[0].model.xyz[np.argsort(order)])
+    # Rounding may tip a residue whose two best modes are tied.
+    assert (chi_errors(restored, packed_dimer.models[0].model) < 3).mean() > 0.96
+
+
+def test_the_interface_is_what_lies_within_five_angstroms(dimer):
+    model = dimer.models[0]
+    near = (torch.cdist(*[torch.tensor(model.xyz)] * 2).numpy() < 5) & (
+        model.atoms.chain[:, None] != model.atoms.chain
+    )
+    touching = near.any(axis=1) & ~np.isin(model.atoms.residue_name, ("ALA", "GLY", "CYS"))
+    expected = set(
+        zip(model.atoms.chain[touching].tolist(), model.atoms.number[touching].tolist(), strict=True)
+    )
+    assert (
+        packed_names(pack(dimer, interface=True)) == packed_names(pack(dimer, between=("D", "E"))) == expected
+    )
+    assert len(expected - packed_names(pack(backbone_of(dimer), interface=True, effort=0))) <= 1
+
+
+def test_ranges_name_exactly_their_residues(dimer):
+    assert packed_names(pack(dimer, residues="D/7,E:72-74", keep="73")) == {("D", 7), ("E", 72), ("E", 74)}
+
+
+def test_without_the_partner_each_side_is_as_if_alone(dimer, monomer):
+    apart = pack(dimer, interface=True, with_partner=False).models[0].residues
+    ours = [one for one in apart if one.residue.chain == "D"]
+    rebuilt = pack(dimer, interface=True).models[0].anchor >= 0
+    assert ours == pack(monomer, residues=rebuilt[: len(monomer.models[0].atoms)]).models[0].residues
+    assert apart != pack(dimer, interface=True).models[0].residues
+
+
+def test_disulfides_are_held_or_formed(dimer, packed_dimer):
+    before, held = positions(dimer.models[0]), positions(packed_dimer.models[0].model)
+    formed = positions(pack(backbone_of(dimer)).models[0].model)
+    assert {reason for _, reason in packed_dimer.models[0].left} == {"in a disulfide"}
+    for chain in "DE":
+        assert np.array_equal(held[chain, 10, "SG"], before[chain, 10, "SG"])
+        assert np.linalg.norm(formed[chain, 10, "SG"] - formed[chain, 81, "SG"]) == pytest.approx(
+            2.04, abs=0.15
+        )
+
+
+def lysine_tip(packing):
+    number = next(one.residue.number for one in packing.models[0].residues if one.residue.name == "LYS")
+    return number, positions(packing.models[0].model)["D", number, "NZ"]
+
+
+@pytest.mark.parametrize("residue_name", ["LIG", "DA"])
+def test_side_chains_avoid_other_molecules(monomer, residue_name):
+    bare = backbone_of(monomer)
+    number, tip = lysine_tip(pack(bare))
+    after = positions(pack(with_ligand(bare, residue_name, ["C"], [tip])).models[0].model)
+    assert min(np.linalg.norm(after["D", number, name] - tip) for name in ("CD", "CE", "NZ")) > 2.6
+    assert np.array_equal(after["Z", 900, "C1"], tip)
+
+
+def test_waters_count_unless_ignored(monomer):
+    bare = backbone_of(monomer)
+    _, tip = lysine_tip(pack(bare))
+    wet = with_ligand(bare, "HOH", ["O"], [tip + 0.3])
+    assert np.linalg.norm(lysine_tip(pack(wet))[1] - tip) > 0.5
+    assert np.array_equal(lysine_tip(pack(wet, waters="ignore"))[1], tip)
+
+
+@pytest.mark.parametrize(
+    ("element", "bond", "reason"), [("ZN", 2.1, "binds a metal"), ("C", 1.4, "bonded to another residue")]
+)
+def test_a_bond_holds_its_side_chain(monomer, element, bond, reason):
+    number, _ = lysine_tip(pack(monomer, effort=0))
+    inner, tip = (positions(monomer.models[0])["D", number, name] for name in ("CE", "NZ"))
+    packed = pack(
+        with_ligand(monomer, "LIG", [element], [tip + bond * (tip - inner) / 1.49]), effort=0
+    ).models[0]
+    assert (number, reason) in [(residue.number, why) for residue, why in packed.left]
+    assert np.array_equal(positions(packed.model)["D", number, "NZ"], tip)
+
+
+def test_hydrogens_move_with_their_side_chains():
+    structure = read_structure(PYMOL_DATA / "demo/il2.pdb")
+    before, after = structure.models[0], pack(structure, effort=0).models[0].model
+    assert np.array_equal(after.atoms.name, before.atoms.name)
+    hydrogens, same_residue = (
+        before.atoms.is_hydrogen,
+        before.atoms.residue_index[:, None] == before.atoms.residue_index,
+    )
+    old, new = (
+        np.where(same_residue, torch.cdist(*[torch.tensor(m.xyz)] * 2), 9)[hydrogens] for m in (before, after)
+    )
+    assert np.abs(after.xyz - before.xyz)[hydrogens].max() > 2
+    assert new[old < 1.2] == pytest.approx(old[old < 1.2], abs=0.01)
+    assert np.sort(new[:, ~hydrogens], axis=1)[:, 1].min() > 1.75
+
+
+def test_samples_differ_repeat_and_avoid_clashes(monomer):
+    first, again, other = (pack(monomer, samples=4, seed=seed).models for seed in (1, 1, 2))
+    assert all(np.array_equal(a.model.xyz, b.model.xyz) for a, b in zip(first, again, strict=True))
+    assert (chi_errors(first[0].model, first[1].model) > 40).sum() > 5
+    assert not np.array_equal(first[0].model.xyz, other[0].model.xyz)
+    assert max(clash_count(packed.model) for packed in first + other) <= 1
+
+
+@pytest.mark.parametrize("numbers", [[7], [7, 8, 9], [2]])
+def test_tiny_inputs(monomer, numbers):
+    tiny = backbone_of(subset(monomer, np.isin(monomer.models[0].atoms.number, numbers)))
+    assert len(pack(tiny).models[0].model.atoms) > len(tiny.models[0].atoms)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"interface": True}, "only one polymer chain"),
+        ({"between": ("D/1-5", "D/3-9")}, "share atoms"),
+        ({"between": ("D/1", "D/60")}, "no interface"),
+        ({"residues": "Q"}, r"nothing matches 'Q' \(chains: D\)"),
+        ({"residues": "D/10"}, "D/CYS 10 stays as it is"),
+        ({"residues": np.ones(3, bool)}, "for each atom"),
+        ({"with_partner": False}, "needs an interface"),
+        ({"effort": 9}, "effort must be from 0 to 3"),
+    ],
+)
+def test_bad_requests_name_their_cause(monomer, options, message):
+    with pytest.raises(PackposeError, match=message):
+        pack(monomer, **options)
+
+
+def test_bad_structures_name_their_cause(monomer):
+    atoms, xyz = monomer.models[0].atoms, monomer.models[0].xyz
+    ligand = with_ligand(subset(monomer, atoms.number < 0), "LIG", ["C"], xyz[:1])
+    cases = {
+        "all of N, CA and C": subset(monomer, atoms.name == "CA"),
+        "no protein": ligand,
+        "piled up": with_xyz(monomer, [0 * xyz]),
+    }
+    for message, structure in cases.items():
+        with pytest.raises(PackposeError, match=message):
+            pack(structure)
+
+
+def test_cuda_runs_or_says_why_not(monomer):
+    if torch.cuda.is_available():
+        on_gpu, on_cpu = (pack(monomer, device=device).models[0].model for device in ("cuda", "cpu"))
+        assert (chi_errors(on_gpu, on_cpu) < 3).mean() > 0.95
+    else:
+        with pytest.raises(PackposeError, match="no CUDA device"):
+            pack(monomer, device="cuda")
