@@ -13,9 +13,15 @@ from .superposition import SEEDS, simulated
 
 
 def run(workspace: Workspace) -> None:
-    folder = simulated(workspace, SEEDS[0])
+    folders = [simulated(workspace, seed) for seed in SEEDS[:2]]
     rows = [
-        (count, *np.mean([_coverage(path) for path in folder.glob(f"tails-{count}-*.pdb")], axis=0))
+        (
+            count,
+            *np.mean(
+                [_coverage(path) for folder in folders for path in folder.glob(f"tails-{count}-*.pdb")],
+                axis=0,
+            ),
+        )
         for count in (2, 5, 20)
     ]
     print_table("Coverage of 90% intervals", ("Models", "Scales", "Turns", "Share converged"), rows)

@@ -15,7 +15,7 @@ from packpose.engine.superposition.atom_sets import trace_atoms
 
 from .harness import PACKPOSE, Workspace, measure, print_table, warm_seconds
 
-SEEDS = (11, 12, 13, 14, 15)
+SEEDS = (11, 12, 13)
 ENTRIES = ("1ADZ", "1AHL", "2CPD", "2KHI", "2YS9", "2SDF", "1L2Y", "2K39_ca")
 
 

@@ -14,9 +14,10 @@ from packpose.engine.errors import PackposeError
 from .fit import VARIANCE_SHAPE, Fit
 from .rigid import Poses, kabsch, squared_distances, weighted_mean
 
-TOLERANCE = 2e-4  # Å that any atom may still move in a step
+TOLERANCE = 1e-3  # Å that any atom may still move in a step: the rounding of a PDB file
+PROBES = 32  # atoms that are watched for that; the models are rigid, so a few tell for all
 MOST_ITERATIONS = 500
-SMALLEST_VARIANCE = 1e-7  # Å², the rounding of a PDB file; it keeps identical models finite
+SMALLEST_VARIANCE = 1e-7  # Å², that rounding's; it keeps identical models finite
 LOOSE = 0.25  # Å² per coordinate, in the best-defined fifth of the atoms
 STRETCH = 10  # atoms
 NU_START, NU_RANGE = 4.0, (1.0, 100.0)
@@ -91,15 +92,16 @@ def least_squares(xyz: np.ndarray, present: np.ndarray) -> Fit:
 
 def _has_settled(before: np.ndarray, after: np.ndarray, present: np.ndarray, tolerance: float) -> bool:
     """Whether no atom has moved, apart from the drift of the whole ensemble, which the model leaves free."""
-    step = after - before
-    return bool(squared_distances(step, step.mean(axis=0))[present].max() < tolerance**2)
+    probes = np.s_[..., :: max(1, present.shape[1] // PROBES)]
+    step = after[probes] - before[probes]
+    return bool(squared_distances(step, step.mean(axis=0))[present[probes]].max(initial=0) < tolerance**2)
 
 
 def _rough_poses(xyz: np.ndarray, present: np.ndarray) -> Poses:
     """Least squares onto a central model. It is chosen by shape, so the models' order cannot matter."""
     counts = present.sum(axis=1)
-    radii = np.sqrt(
-        squared_distances(xyz, xyz.sum(axis=2, keepdims=True) / np.maximum(counts, 1)[:, None, None])
+    radii = np.linalg.norm(
+        xyz - xyz.sum(axis=2, keepdims=True) / np.maximum(counts, 1)[:, None, None], axis=1
     )
     typical = (radii * present).sum(axis=0) / present.sum(axis=0)
     placed = np.zeros(len(xyz), dtype=bool)
@@ -124,7 +126,7 @@ def most_rigid_stretch(xyz: np.ndarray, present: np.ndarray) -> np.ndarray:
     size, stretch = max(STRETCH, len(common) // 10), np.zeros(present.shape[1], dtype=bool)
     if len(common) > size:
         points, reach = xyz[..., common], size // 2
-        wobble = np.sqrt(squared_distances(points[..., reach:], points[..., :-reach])).var(axis=0)
+        wobble = np.linalg.norm(points[..., reach:] - points[..., :-reach], axis=1).var(axis=0)
         first = np.convolve(wobble, np.ones(size - reach), "valid").argmin()
         stretch[common[first : first + size]] = True
     return stretch

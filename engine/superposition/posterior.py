@@ -8,7 +8,6 @@ import pyro.distributions as dist
 import torch
 from pyro.infer import Trace_ELBO
 from pyro.nn import PyroModule
-from scipy.spatial.transform import Rotation
 from torch import Tensor
 
 from packpose.engine.errors import PackposeError
@@ -45,13 +44,13 @@ class Guide(PyroModule):
 
         inertia = torch.einsum("na,nai,naj->nij", precision, xyz, xyz)
         inertia = torch.einsum("nii->n", inertia)[:, None, None] * torch.eye(3) - inertia
-        self.turn_spread = torch.einsum("nii->n", torch.linalg.inv(inertia)).div(3).sqrt()[:, None, None]
+        self.turn_spread = torch.linalg.cholesky(torch.linalg.inv(inertia))[:, None]
         self.shift_spread = precision.sum(1).rsqrt()[:, None, None]
 
         models, atoms = present.shape
         self.variance_offsets = torch.nn.Parameter(xyz.new_zeros(2, atoms))
         self.weight_offsets = torch.nn.Parameter(xyz.new_zeros(2, models, atoms))
-        self.turn_offsets = torch.nn.Parameter(xyz.new_zeros(models, 1, 4))
+        self.turn_offsets = torch.nn.Parameter(xyz.new_zeros(2, models, 1, 3))
         self.shift_offsets = torch.nn.Parameter(xyz.new_zeros(2, models, 1, 3))
 
     def forward(self, xyz: Tensor, present: Tensor, nu: float, variance_scale: float) -> None:
@@ -59,7 +58,12 @@ class Guide(PyroModule):
         with atoms:
             pyro.sample("log_variance", logarithm_of(self.variances()))
         with models:
-            pyro.sample("rotation", self.rotations())
+            half_turn = pyro.sample("turn", self.turns(), infer={"is_auxiliary": True}) / 2
+            quaternion = torch.nn.functional.normalize(
+                torch.nn.functional.pad(half_turn, (1, 0), value=1), dim=-1
+            )
+            stretch = 2 * half_turn.square().sum(-1).log1p()  # of projecting onto the sphere
+            pyro.sample("rotation", dist.Delta(quaternion, stretch, event_dim=1))
             pyro.sample("translation", self.translations())
         with models, atoms:
             pyro.sample("log_weight", self.log_weights().mask(present))
@@ -73,9 +77,11 @@ class Guide(PyroModule):
         place, width = self.weight_offsets
         return dist.Normal(self.log_weight + place * self.weight_spread, self.weight_spread * width.exp())
 
-    def rotations(self) -> dist.ProjectedNormal:
-        width, place = self.turn_offsets.split([1, 3], dim=-1)
-        return dist.ProjectedNormal(torch.cat([2 / self.turn_spread * width.exp(), place], dim=-1))
+    def turns(self) -> dist.MultivariateNormal:
+        """Small rotation vectors. A long molecule is less sure of the turn about its own axis."""
+        place, width = self.turn_offsets
+        centre = (self.turn_spread @ place[..., None])[..., 0]
+        return dist.MultivariateNormal(centre, scale_tril=self.turn_spread * width.exp()[..., None, :])
 
     def translations(self) -> dist.TorchDistribution:
         place, width = self.shift_offsets
@@ -127,10 +133,8 @@ def _optimise(
 
 
 def _draw(guide: Guide) -> Posterior:
-    quaternions = guide.rotations().sample((DRAWS,))[:, :, 0].numpy()
-    turns = (
-        Rotation.from_quat(np.roll(quaternions, -1, axis=-1).reshape(-1, 4)).as_rotvec().reshape(DRAWS, -1, 3)
+    turns, shifts = (
+        factor.sample((DRAWS,))[:, :, 0].numpy() for factor in (guide.turns(), guide.translations())
     )
-    shifts = guide.translations().sample((DRAWS,))[:, :, 0].numpy()
     relative = (draws - draws.mean(axis=1, keepdims=True) for draws in (turns, shifts))
     return Posterior(guide.variances().sample((DRAWS,)).numpy(), *relative)

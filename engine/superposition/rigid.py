@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 MOST_REWEIGHTINGS = 200
+BLOCK_SIZE = 2**16
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,9 @@ class Poses:
     translations: np.ndarray  # (models, 3)
 
     def apply(self, xyz: np.ndarray) -> np.ndarray:
-        return self.rotations @ xyz + self.translations[..., None]
+        moved = self.rotations @ xyz
+        moved += self.translations[..., None]
+        return moved
 
     def after(self, earlier: Poses) -> Poses:
         return Poses(self.rotations @ earlier.rotations, self.apply(earlier.translations[..., None])[..., 0])
@@ -40,11 +43,21 @@ def kabsch(xyz: np.ndarray, target: np.ndarray, weights: np.ndarray) -> Poses:
     """The poses that bring each model nearest to `target` (3, atoms), under `weights` (models, atoms)."""
     weights = weights / weights.sum(axis=1, keepdims=True)
     centres, target_centres = xyz @ weights[..., None], weights @ target.T
-    covariance = (xyz * weights[:, None]) @ target.T - centres * target_centres[:, None]
+    covariance = _weighted_products(xyz, target, weights) - centres * target_centres[:, None]
     left, _, right = np.linalg.svd(covariance)
     left[..., 2] *= np.linalg.det(left @ right)[:, None]
     rotations = (left @ right).swapaxes(1, 2)
     return Poses(rotations, target_centres - (rotations @ centres)[..., 0])
+
+
+def _weighted_products(xyz: np.ndarray, target: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return np.concatenate([(xyz[rows] * weights[rows, None]) @ target.T for rows in _blocks(xyz)])
+
+
+def _blocks(xyz: np.ndarray) -> list[slice]:
+    """Models in groups whose temporary arrays stay in the cache, so that time is linear in their number."""
+    size = max(1, BLOCK_SIZE // xyz[0].size)
+    return [slice(start, start + size) for start in range(0, len(xyz), size)]
 
 
 def robust_pose(
@@ -66,5 +79,6 @@ def weighted_mean(xyz: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def squared_distances(xyz: np.ndarray, target: np.ndarray) -> np.ndarray:
-    offsets = xyz - target
-    return np.einsum("...ca,...ca->...a", offsets, offsets)
+    """(models, atoms); `target` is (3, atoms)."""
+    offsets = (xyz[rows] - target for rows in _blocks(xyz))
+    return np.concatenate([np.einsum("nca,nca->na", block, block) for block in offsets])
