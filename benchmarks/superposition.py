@@ -36,7 +36,7 @@ def run(workspace: Workspace) -> None:
     )
     print_table("Median CA RMSF (Å)", header, map(partial(_real_entry, workspace), ENTRIES))
     rows = []
-    for frames in (500, 5000):
+    for frames in (1250, 2500, 5000):
         cost = measure(sys.executable, "-m", __name__, workspace.data, frames)
         rows.append((frames, float(cost.output[-1]), cost.megabytes))
     print_table("Trajectories of 500 residues", ("Frames", "Seconds", "Peak MB"), rows)

@@ -1,5 +1,7 @@
 import json
+import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -22,7 +24,9 @@ def train(structures, run, steps):
         "--batch=200",
         "--save-every=10",
     ]
-    return subprocess.Popen(command, cwd=Path(__file__).parent.parent, stdout=subprocess.PIPE, text=True)
+    return subprocess.Popen(
+        command, cwd=Path(__file__).parent.parent, stdout=subprocess.PIPE, text=True, start_new_session=True
+    )
 
 
 def test_training_learns_and_resumes_exactly(dimer_file, tmp_path):
@@ -32,12 +36,12 @@ def test_training_learns_and_resumes_exactly(dimer_file, tmp_path):
         shutil.copy(path, structures)
 
     with train(structures, tmp_path / "whole", 20) as whole:
-        first = json.loads(whole.stdout.readline())
-        # What an interruption after the first report would have left.
-        shutil.copytree(tmp_path / "whole", tmp_path / "resumed", ignore=shutil.ignore_patterns("*.partial"))
-        second = json.loads(whole.stdout.readline())
+        first, second = map(json.loads, whole.stdout)
+    with train(structures, tmp_path / "resumed", 20) as interrupted:
+        interrupted.stdout.readline()
+        os.killpg(interrupted.pid, signal.SIGKILL)
     with train(structures, tmp_path / "resumed", 20) as resumed:
-        reports = [json.loads(line) for line in resumed.stdout]
+        reports = list(map(json.loads, resumed.stdout))
 
     assert (whole.returncode, resumed.returncode) == (0, 0)
     assert second["atom_loss"] < first["atom_loss"] - 0.1

@@ -1,5 +1,6 @@
 """The `packpose` command. Nothing heavy loads until the arguments have been read."""
 
+import io
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 
 def main(argv: list[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every console has an Å
     try:
         failures = _run(arguments)
     except PackposeError as error:

@@ -59,6 +59,7 @@ def read_structure(path: str | PathLike[str]) -> Structure:
 
 
 def _parse_pdb(text: bytes) -> Source:
+    text = text.replace(b"\r", b"\n")
     start, atom = _FIRST_COORDINATES.search(text), _FIRST_ATOM.search(text)
     if not start or not atom:
         raise PackposeError("no atoms: it has no ATOM or HETATM record")

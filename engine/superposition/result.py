@@ -210,7 +210,7 @@ class Superposition:
             f"superposed {len(self.members)} models on {len(self.ensemble.residue)} atoms of "
             f"{len(self.residues)} residues; {self.options.method} {state}",
             f"median RMSF {np.median(self.rmsf):.2f} Å; pairwise RMSD {self.rmsd:.2f} Å, weighted "
-            f"{self.weighted_rmsd:.2f} Å; log-likelihood {self.log_likelihood:.1f}; ν {self.fit.nu:.1f}",
+            f"{self.weighted_rmsd:.2f} Å; log-likelihood {self.log_likelihood:.1f}; nu {self.fit.nu:.1f}",
             f"core of {self.core.sum()} residues; most typical is {self.label(typical)}, "
             f"least is {self.label(worst)} (outlier score {self.outlier_scores[worst]:.1f})",
         ]
