@@ -22,6 +22,7 @@ HEADER = (
     "API",
     "Command",
     "Dialog",
+    "Longest stall",
     "Command line, cold",
     "PyMOL peak MB",
     "Command line peak MB",
@@ -33,6 +34,8 @@ def run(workspace: Workspace) -> None:
     starts = {
         "`import torch`": (sys.executable, "-c", "import torch"),
         "`packpose --help`": (PACKPOSE, "--help"),
+        "`import pymol`": (sys.executable, "-c", "import pymol.cmd"),
+        "`import pymol`, and the plugin": (sys.executable, "-c", "import pymol.cmd, packpose.plugin"),
     }
     print_table(
         "Start-up", ("Command", "Seconds"), [(name, _cold(*command)[0]) for name, command in starts.items()]
@@ -84,6 +87,7 @@ def _measures(
     window = measure(
         "env",
         f"PYTHONPATH={script.parents[1]}",
+        f"XDG_CONFIG_HOME={workspace.scratch}",
         "xvfb-run",
         "-a",
         pymol,

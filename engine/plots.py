@@ -24,16 +24,19 @@ def correlation_plot(result: Superposition) -> Figure:
 
 
 def spread_plot(result: Superposition) -> Figure:
-    """RMSF along the chain, beside what the model's scale implies."""
+    """RMSF along the chain, beside that of least squares and what the model's scale implies."""
     figure = Figure(figsize=(7, 3.2), layout="constrained")
     axes, places = figure.subplots(), np.arange(len(result.residues))
-    axes.plot(places, result.rmsf, color="black", label="RMSF")
-    axes.plot(places, 3**0.5 * result.scale, label="√3 × scale")
+    axes.plot(places, result.by_least_squares().rmsf, color="C1", label="least squares")
+    if result.options.method != "least_squares":
+        axes.plot(places, result.rmsf, color="C0", label="THESEUS-PP")
     if result.scale_interval is not None:
-        axes.fill_between(places, *(3**0.5 * result.scale_interval), alpha=0.25, label="90% credible")
-    axes.set(ylabel="Å", yscale="log" if result.rmsf.min() > 1e-3 else "linear")
-    axes.set_title(result.name, parse_math=False)
-    axes.legend(frameon=False)
+        axes.fill_between(
+            places, *(3**0.5 * result.scale_interval), alpha=0.25, label="√3 × scale, 90% credible"
+        )
+    axes.set(ylabel="RMSF (Å)", yscale="log" if result.rmsf.min() > 1e-3 else "linear")
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.legend(frameon=False, fontsize="small")
     _label_residues(axes.xaxis, result.residues)
     return figure
 

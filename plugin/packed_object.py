@@ -6,15 +6,14 @@ from typing import Any
 
 import numpy as np
 from chempy import Atom, models
-from pymol import cgo
 
-from packpose.engine.packing.result import PackedModel
+from packpose.engine.packing.result import PackedModel, Packing
 
-from .colours import paint, variance_scale
+from .colours import PACKING_SCALES, assign_rows, paint
+from .drawing import sticks
 from .reading import LoadedObject, whole
-from .results import BEFORE, add_to_group, copy_object, new_result, scratch_name, unused_name
+from .results import BEFORE, add_to_group, companion_name, copy_object, new_result, scratch_name
 
-SCALE = variance_scale(4.0)  # fixed, so that a colour means the same in every result
 BEFORE_COLOUR = (0.75, 0.75, 0.75)
 BEFORE_RADIUS = 0.08
 
@@ -34,13 +33,33 @@ class Piece:
         source = np.maximum(self.packed.origin, self.packed.anchor) - self.start
         return np.flatnonzero((source >= 0) & (source < len(self.loaded.indices[self.index])))
 
-    @cached_property
-    def rebuilt(self) -> np.ndarray:
-        return self.packed.anchor[self.atoms] >= 0
+    @property
+    def is_changed(self) -> bool:
+        return (self.packed.anchor[self.atoms] >= 0).any() or len(self.atoms) != len(
+            self.loaded.indices[self.index]
+        )
 
 
-def create_packed_object(pymol: Any, name: str, pieces: list[Piece]) -> None:
-    old_bonds = _old_side_chains(pymol, pieces[0])
+def create_packed_objects(
+    pymol: Any, inputs: list[LoadedObject], names: list[str], packing: Packing, with_before: bool = True
+) -> list[str]:
+    """One for each input in which something changed. Returns their names."""
+    made, starts = [], np.zeros(len(packing.models), int)
+    for loaded, name in zip(inputs, names, strict=True):
+        indices = [packed.input_index % len(loaded.states) for packed in packing.models]
+        pieces = list(map(Piece, packing.models, [loaded] * len(indices), indices, starts))
+        if any(piece.is_changed for piece in pieces):
+            _create_object(pymol, name, pieces)
+            made.append(name)
+            if with_before and len(old_bonds := _old_side_chains(pymol, pieces[0])):
+                before = companion_name(pymol, name, BEFORE)
+                pymol.load_cgo(sticks(old_bonds, BEFORE_RADIUS, BEFORE_COLOUR), before, 1, zoom=0)
+                add_to_group(pymol, before)
+        starts = starts + [len(loaded.indices[index]) for index in indices]
+    return made
+
+
+def _create_object(pymol: Any, name: str, pieces: list[Piece]) -> None:
     with new_result(pymol, name) as draft, scratch_name(pymol) as tagged:
         # PyMOL sorts atoms as it goes, so they are tracked by a tag in `b`, which is overwritten at the end.
         copy_object(pymol, tagged, pieces[0].loaded.name)
@@ -53,13 +72,6 @@ def create_packed_object(pymol: Any, name: str, pieces: list[Piece]) -> None:
                     _build_state(pymol, single, tagged, piece)
                     # Only a discrete object can have a b, and atoms, of its own in each state.
                     pymol.create(draft, whole(single), 1, state, discrete=1, zoom=0)
-    if len(old_bonds):
-        before = unused_name(pymol, name + BEFORE)
-        sticks = [
-            (cgo.SAUSAGE, *ends, BEFORE_RADIUS, *BEFORE_COLOUR, *BEFORE_COLOUR) for ends in old_bonds.tolist()
-        ]
-        pymol.load_cgo([number for stick in sticks for number in stick], before, 1, zoom=0)
-        add_to_group(pymol, before)
 
 
 def _build_state(pymol: Any, name: str, tagged: str, piece: Piece) -> None:
@@ -71,6 +83,8 @@ def _build_state(pymol: Any, name: str, tagged: str, piece: Piece) -> None:
     tags[loaded.indices[piece.index][origins[origins >= 0] - piece.start]] = piece.atoms[origins >= 0]
     _tag(pymol, name, tags[np.array(_values(pymol, name, "b"), int)])
     pymol.remove(f"{whole(name)} and b < -0.5")
+    space = {"names": packed.model.atoms.residue_name.tolist(), "int": int}
+    pymol.alter(whole(name), "resn = names[int(b)]", space=space)  # for mutations
     if (origins < 0).any():
         _add_atoms(pymol, name, packed, piece.atoms[origins < 0])
 
@@ -78,7 +92,9 @@ def _build_state(pymol: Any, name: str, tagged: str, piece: Piece) -> None:
     pymol.load_coords(packed.model.xyz[order], whole(name), 1)
     _rebond(pymol, name, packed, order)
     _show(pymol, name, packed, order)
-    paint(pymol, name, packed.atom_variance[order], SCALE)
+    variance = np.array([one.variance for one in packed.residues])
+    assign_rows(pymol, name, packed.residue_of_atom[order], variance)
+    paint(pymol, name, [variance], PACKING_SCALES["variance"])
 
 
 def _tag(pymol: Any, name: str, tags: np.ndarray) -> None:
@@ -136,10 +152,14 @@ def _rebond(pymol: Any, name: str, packed: PackedModel, order: np.ndarray) -> No
         pymol.add_bond(name, *pair, wanted[pair])
 
 
+def _is_moved(packed: PackedModel) -> np.ndarray:
+    return (packed.anchor >= 0) & (packed.residue_of_atom >= 0)
+
+
 def _show(pymol: Any, name: str, packed: PackedModel, order: np.ndarray) -> None:
     """Only what was packed: the rest lies exactly on the input, where a second cartoon would flicker."""
     atoms = packed.model.atoms
-    moved = (packed.anchor >= 0) & ~np.isnan(packed.atom_variance)
+    moved = _is_moved(packed)
     roots = np.isin(np.arange(len(moved)), packed.bonds[moved[packed.bonds[:, :2]].any(axis=1), :2])
     _tag(pymol, name, ((moved | roots) & ~atoms.is_hydrogen)[order])
     pymol.hide("everything", whole(name))
@@ -147,16 +167,13 @@ def _show(pymol: Any, name: str, packed: PackedModel, order: np.ndarray) -> None
 
 
 def _old_side_chains(pymol: Any, piece: Piece) -> np.ndarray:
-    """The ends (bonds, 6) of the input's bonds to heavy atoms that were moved."""
-    packed, model = piece.packed, piece.loaded.structure.models[piece.index]
-    origins = packed.origin[piece.atoms]
-    moved = np.zeros(len(model.atoms), dtype=bool)
-    moved[
-        origins[(origins >= 0) & piece.rebuilt & ~np.isnan(packed.atom_variance[piece.atoms])] - piece.start
-    ] = True
-    bonds = np.array(
-        pymol.get_bonds(whole(piece.loaded.name), piece.loaded.states[piece.index]), int
-    ).reshape(-1, 3)[:, :2]
-    return model.xyz[bonds[moved[bonds].any(axis=1) & ~model.atoms.is_hydrogen[bonds].any(axis=1)]].reshape(
-        -1, 6
-    )
+    """The ends (bonds, 2, 3) of the input's bonds to heavy atoms that were moved or removed."""
+    packed, loaded = piece.packed, piece.loaded
+    model = loaded.structure.models[piece.index]
+    stayed = piece.atoms[(packed.origin[piece.atoms] >= 0) & ~_is_moved(packed)[piece.atoms]]
+    moved = np.ones(len(model.atoms), dtype=bool)
+    moved[packed.origin[stayed] - piece.start] = False
+    bonds = np.array(pymol.get_bonds(whole(loaded.name), loaded.states[piece.index]), int).reshape(-1, 3)[
+        :, :2
+    ]
+    return model.xyz[bonds[moved[bonds].any(axis=1) & ~model.atoms.is_hydrogen[bonds].any(axis=1)]]

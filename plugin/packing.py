@@ -1,67 +1,125 @@
-"""Packing jobs: from the commands' arguments to the engine, and from its result to new objects."""
+"""Packing: from the commands' arguments to the engine, and from its result to new objects."""
 
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from packpose.engine.combine import combine
+from packpose.engine.errors import PackposeError
 from packpose.engine.packing.options import PackOptions
-from packpose.engine.packing.result import Packing
+from packpose.engine.packing.result import Packing, name_some
 from packpose.engine.structure import Model, Structure
 from packpose.engine.tables import write_table
 
-from .colours import show_legend
-from .job import Job, typed_options
-from .packed_object import SCALE, Piece, create_packed_object
+from .host import Host, typed, typed_options
+from .packed_object import create_packed_objects
+from .packed_views import apply_view, binding_effects
 from .reading import LoadedObject, Selected, read_object, select
-from .results import add_to_group, claim_name
+from .records import PackingRecord, remember
+from .results import add_to_group, claim_name, extra_name
+
+Outcome = tuple[str, list[str]]
+"""The name of the result, and lines for the user."""
 
 
-def interface_job(pymol: Any, selection: str, partner: str = "", **rest: Any) -> AbstractContextManager[Job]:
+def interface(pymol: Any, host: Host, selection: str, partner: str, **rest: Any) -> Outcome:
     sides = [select(pymol, side) for side in ([selection, partner] if partner else [selection])]
-    return _job(pymol, "between" if partner else "interface", sides, **rest)
+    return _pack(
+        pymol, host, sides, lambda *masks: {"between": masks} if partner else {"interface": masks[0]}, **rest
+    )
 
 
-def sidechains_job(pymol: Any, selection: str, **rest: Any) -> AbstractContextManager[Job]:
-    return _job(pymol, "residues", [select(pymol, selection)], **rest)
+def sidechains(pymol: Any, host: Host, selection: str, **rest: Any) -> Outcome:
+    return _pack(pymol, host, [select(pymol, selection)], lambda masks: {"residues": masks}, **rest)
 
 
-@contextmanager
-def _job(
+def mutation(pymol: Any, host: Host, selection: str, residue: str, **rest: Any) -> Outcome:
+    types = residue.replace("+", " ").split()
+
+    def scope(masks: list[np.ndarray]) -> dict[str, Any]:
+        return {"mutations": [(masks, types[0])]}
+
+    selected = select(pymol, selection)
+    if len(types) != 1:
+        sites = _sites(pymol, selected)
+        if len(sites) != len(types):
+            raise PackposeError(f"{len(sites)} residues are selected: give one type for all, or one for each")
+        return _pack(
+            pymol, host, sites, lambda *masks: {"mutations": list(zip(masks, types, strict=True))}, **rest
+        )
+    return _pack(pymol, host, [selected], scope, **rest)
+
+
+def _sites(pymol: Any, selected: Selected) -> list[Selected]:
+    """One selection for each selected residue."""
+    sites = []
+    for name, indices in selected.items():
+        loaded = read_object(pymol, name)
+        residue = loaded.structure.models[0].atoms.residue_index
+        sites += [
+            {name: loaded.indices[0][residue == own]}
+            for own in np.unique(residue[np.isin(loaded.indices[0], indices)])
+        ]
+    return sites
+
+
+def _pack(
     pymol: Any,
-    role: str,
+    host: Host,
     selections: list[Selected],
-    name: str = "",
-    context: str = "",
-    table: str = "",
+    scope: Callable[..., dict[str, Any]],
+    name: str,
+    context: str,
+    table: str,
+    binding: int | str = 0,
     **options: Any,
-) -> Iterator[Job]:
-    """`role` is the argument of `pack` that the selections fill."""
-    typed = typed_options(PackOptions, options)
+) -> Outcome:
+    """`scope` turns the selections' masks into arguments of `pack`."""
+    arguments = typed_options(PackOptions, options)
     objects = [read_object(pymol, found) for found in dict.fromkeys(key for one in selections for key in one)]
     names = _result_names(pymol, name, objects)
-    extra = _context(pymol, context, objects)
-    structure = combine([*(loaded.structure for loaded in objects), *extra])
-    masks = [_masks(objects, structure, selected) for selected in selections]
+    structure = combine([*(loaded.structure for loaded in objects), *_context(pymol, context, objects)])
+    arguments |= {"structure": structure, **scope(*(_masks(objects, structure, one) for one in selections))}
 
-    def finish(packing: Packing) -> tuple[str, list[str]]:
-        for loaded in objects:
-            loaded.require_unchanged(pymol)
-        if table:
-            write_table(packing.rows(), pymol.exp_path(table))
-        made = _create_objects(pymol, objects, names, packing)
-        caption = show_legend(pymol, made[0], SCALE)
-        if name and len(objects) > 1:
-            for member in made:
-                add_to_group(pymol, member, name)
-            add_to_group(pymol, name)
-        first, *rest = packing.summary()
-        return name or made[0], [f"{', '.join(made)}: {first}", *rest, caption]
+    record = PackingRecord(objects, names, [(arguments, host.call("pack", **arguments))])
+    if typed("binding", binding, bool):
+        record.alone = host.call("pack", **arguments | {"with_partner": False})
+    for loaded in objects:
+        loaded.require_unchanged(pymol)
+    if table:
+        write_table(record.packing.rows(), pymol.exp_path(table))
 
-    scope = tuple(masks) if role == "between" else masks[0]
-    yield Job("pack", {"structure": structure, role: scope, **typed}, finish)
+    notes = _show_alone(pymol, record, record.alone) if record.alone else []
+    made = show_packing(pymol, record)
+    if name and len(objects) > 1:
+        for member in made:
+            add_to_group(pymol, member, name)
+        add_to_group(pymol, name)
+    first, *rest = record.packing.summary()
+    return name or made[0], [f"{', '.join(made)}: {first}", *rest, *notes]
+
+
+def show_packing(pymol: Any, record: PackingRecord) -> list[str]:
+    """Make the record's objects, or make them anew. Returns their names."""
+    made = create_packed_objects(pymol, record.inputs, record.names, record.packing)
+    for name in reversed(made):
+        remember(pymol, name, record)
+    apply_view(pymol, record)
+    return made
+
+
+def _show_alone(pymol: Any, record: PackingRecord, alone: Packing) -> list[str]:
+    names = [extra_name(pymol, f"{name}_alone") for name in record.names]
+    made = create_packed_objects(pymol, record.inputs, names, alone, with_before=False)
+    for name in made:
+        pymol.disable(name)
+    effects = list(zip(record.packing.models[0].residues, binding_effects(record, 0), strict=True))
+    listed = {
+        kind: [str(one.residue) for one, effect in effects if effect == kind] for kind in ("moved", "locked")
+    }
+    lines = [f"{kind} by binding: {name_some(residues) or 'none'}" for kind, residues in listed.items()]
+    return [f"{', '.join(made)}: packed without the partner", *lines]
 
 
 def _result_names(pymol: Any, name: str, objects: list[LoadedObject]) -> list[str]:
@@ -96,16 +154,3 @@ def _masks(objects: list[LoadedObject], structure: Structure, selected: Selected
         np.pad(mask, (0, len(model.atoms) - len(mask)))
         for mask, model in zip(joined, structure.models, strict=True)
     ]
-
-
-def _create_objects(pymol: Any, objects: list[LoadedObject], names: list[str], packing: Packing) -> list[str]:
-    """One for each input object in which something was packed."""
-    made, starts = [], np.zeros(len(packing.models), int)
-    for loaded, name in zip(objects, names, strict=True):
-        indices = [packed.input_index % len(loaded.states) for packed in packing.models]
-        pieces = list(map(Piece, packing.models, [loaded] * len(indices), indices, starts))
-        if any(piece.rebuilt.any() for piece in pieces):
-            create_packed_object(pymol, name, pieces)
-            made.append(name)
-        starts = starts + [len(loaded.indices[index]) for index in indices]
-    return made

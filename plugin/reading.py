@@ -36,10 +36,10 @@ class LoadedObject:
         return [chosen[indices] for indices in self.indices]
 
     def require_unchanged(self, pymol: Any) -> None:
-        """The dialog leaves PyMOL to the user while the engine runs."""
+        """Results are built on a copy of the object, by its atoms' indices."""
         exists = self.name in pymol.get_names("objects")
         if not exists or pymol.count_atoms(whole(self.name)) != self.atom_count:
-            raise PackposeError(f"{self.name} was changed during the run")
+            raise PackposeError(f"{self.name} has been changed or deleted since it was read")
 
 
 def whole(name: str) -> str:

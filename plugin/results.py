@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 from typing import Any
+from uuid import uuid4
 
 from packpose.engine.errors import PackposeError
 
@@ -11,17 +12,20 @@ from .reading import whole
 
 GROUP = "packpose"
 _SCRATCH_NUMBERS = count()
-LEGEND, BEFORE, CORE = "_variance", "_before", "_core"
-_COMPANION_TYPES = {LEGEND: "object:ramp", BEFORE: "object:cgo", CORE: "selection"}
+LEGEND, BEFORE, CORE, PICKED = "_legend", "_before", "_core", "_picked"
+_COMPANION_TYPES = {LEGEND: "object:ramp", BEFORE: "object:cgo", CORE: "selection", PICKED: "selection"}
+
+
+def mark_of(pymol: Any, name: str) -> str | None:
+    """The mark holds the object's own name, so a copy that the user has made or renamed is theirs."""
+    marks: list[str] = []
+    if name in pymol.get_names_of_type("object:molecule"):
+        pymol.iterate(f"first {whole(name)}", "marks.append(custom)", space={"marks": marks})
+    return next((mark for mark in marks if mark.startswith(f"packpose:{name}:")), None)
 
 
 def is_result(pymol: Any, name: str) -> bool:
-    """The mark holds the object's own name, so a copy that the user has made or renamed is theirs."""
-    if name not in pymol.get_names_of_type("object:molecule"):
-        return False
-    marks: list[str] = []
-    pymol.iterate(f"first {whole(name)}", "marks.append(custom)", space={"marks": marks})
-    return marks == [_mark(name)]
+    return mark_of(pymol, name) is not None
 
 
 def existing(pymol: Any, name: str) -> str | None:
@@ -48,6 +52,13 @@ def claim_name(pymol: Any, wanted: str, default: str, group_allowed: bool = Fals
     return wanted
 
 
+def companion_name(pymol: Any, name: str, suffix: str) -> str:
+    """A free name for a result's legend or the like, after deleting the one that it had."""
+    if (earlier := existing(pymol, name + suffix)) and pymol.get_type(earlier) == _COMPANION_TYPES[suffix]:
+        pymol.delete(earlier)
+    return unused_name(pymol, name + suffix)
+
+
 def extra_name(pymol: Any, wanted: str) -> str:
     """For an object that goes with a result: it replaces its earlier self, and gives way to anything else."""
     return wanted if is_result(pymol, wanted) else unused_name(pymol, wanted)
@@ -61,10 +72,9 @@ def new_result(pymol: Any, name: str) -> Iterator[str]:
         if earlier := existing(pymol, name):
             claim_name(pymol, name, name)
             pymol.delete(earlier)
-            for suffix, kind in _COMPANION_TYPES.items():
-                if (companion := existing(pymol, name + suffix)) and pymol.get_type(companion) == kind:
-                    pymol.delete(companion)
-        pymol.alter(whole(draft), "custom = mark", space={"mark": _mark(name)})
+            for suffix in _COMPANION_TYPES:
+                companion_name(pymol, name, suffix)
+        pymol.alter(whole(draft), "custom = mark", space={"mark": f"packpose:{name}:{uuid4().hex[:8]}"})
         pymol.set_name(draft, name)
     add_to_group(pymol, name)
     pymol.enable(name)
@@ -94,7 +104,3 @@ def add_to_group(pymol: Any, name: str, group: str = GROUP) -> None:
         pymol.group(group, name, "add")
         pymol.group(group, action="open")
         pymol.enable(group)
-
-
-def _mark(name: str) -> str:
-    return f"packpose:{name}"

@@ -10,9 +10,9 @@ from packpose.engine.ranges import as_ranges
 from packpose.engine.structure import Atoms
 from packpose.engine.superposition.result import Superposition
 
-from .colours import Scale, paint, signed_scale
+from .colours import LOADING_SCALE, Scale, assign_rows, paint, rows_selection
 from .reading import LoadedObject, whole
-from .results import CORE, extra_name, new_result, unused_name
+from .results import CORE, companion_name, extra_name, new_result
 from .superposed_object import colour_scale, create_superposed_object, show_trace
 
 
@@ -25,9 +25,8 @@ def _mean(pymol: Any, name: str, objects: list[LoadedObject], result: Superposit
 
 
 def _core(pymol: Any, name: str, objects: list[LoadedObject], result: Superposition) -> list[str]:
-    core, limit = unused_name(pymol, name + CORE), result.variance[result.core].max(initial=0)
-    # The core is all below a variance. Only residues outside the fit are grey.
-    pymol.select(core, f"{whole(name)} and b < {limit * 1.00001 + 1e-9:.10f} and not color grey70", enable=0)
+    core = companion_name(pymol, name, CORE)
+    pymol.select(core, rows_selection(name, np.flatnonzero(result.core)), enable=0)
     return [f"{core}: the well-defined core, {as_ranges(result.residues, result.core) or 'empty'}"]
 
 
@@ -49,7 +48,7 @@ def _motion(pymol: Any, name: str, objects: list[LoadedObject], result: Superpos
     for number, component in enumerate(result.components(), 1):
         morph = extra_name(pymol, f"{name}_motion{number}")
         frames = component.morph(result.mean.xyz)
-        _create_from_fitted_atoms(pymol, morph, result, frames, component.loadings, signed_scale())
+        _create_from_fitted_atoms(pymol, morph, result, frames, component.loadings, LOADING_SCALE)
         pymol.disable(morph)
         notes.append(f"{morph}: {component.share:.0%} of the correlation; orange moves against blue")
     return notes
@@ -75,7 +74,8 @@ def _create_from_fitted_atoms(
             if state > 1:
                 pymol.create(draft, whole(draft), 1, state, zoom=0)
             pymol.load_coords(xyz[order], whole(draft), state)
-        paint(pymol, draft, values[result.ensemble.residue_row[order]], scale)
+        assign_rows(pymol, draft, result.ensemble.residue_row[order], values)
+        paint(pymol, draft, [values], scale)
         show_trace(pymol, draft)
         pymol.cartoon("tube", whole(draft))
         pymol.set("cartoon_trace_atoms", result.options.atoms == "ca", draft)

@@ -8,7 +8,7 @@ import numpy as np
 from packpose.engine.structure import Model
 from packpose.engine.superposition.result import Superposition
 
-from .colours import Scale, paint, variance_scale
+from .colours import Scale, assign_rows, paint, variance_scale
 from .reading import LoadedObject, whole
 from .results import copy_object, new_result, scratch_name
 
@@ -18,9 +18,7 @@ MOST_STATES_AT_ONCE = 200
 
 def create_superposed_object(
     pymol: Any, name: str, objects: list[LoadedObject], result: Superposition
-) -> Scale:
-    """Returns the scale that it is coloured by."""
-    scale = colour_scale(result)
+) -> None:
     # By name: a result from the worker has copies of the inputs.
     moved: dict[str, dict[int, Model]] = defaultdict(dict)
     for (structure, index), model in zip(result.members, result.structure.models, strict=True):
@@ -30,10 +28,10 @@ def create_superposed_object(
         copy_object(pymol, target, loaded.name)
         for index, model in moved[loaded.name].items():
             pymol.load_coords(model.xyz, whole(target), loaded.states[index])
-        variance = np.full(loaded.atom_count, np.nan)
+        rows = np.full(loaded.atom_count, -1)
         for atoms, index in {model.atoms: index for index, model in moved[loaded.name].items()}.items():
-            variance[loaded.indices[index] - 1] = result.per_atom(result.variance, atoms)
-        paint(pymol, target, variance, scale)
+            rows[loaded.indices[index] - 1] = result.residue_of_atom(atoms)
+        assign_rows(pymol, target, rows, result.variance)
 
     with new_result(pymol, name) as draft:
         if len(objects) == 1 and len(result.members) == len(objects[0].states):
@@ -46,8 +44,13 @@ def create_superposed_object(
                         pymol, draft, part, loaded, [loaded.states[index] for index in moved[loaded.name]]
                     )
         show_trace(pymol, draft)
-        pymol.set("all_states", len(result.members) <= MOST_STATES_AT_ONCE, draft)
-    return scale
+        show_all_states(pymol, draft)
+        paint(pymol, draft, [result.variance], colour_scale(result))
+
+
+def show_all_states(pymol: Any, name: str) -> None:
+    pymol.unset("state", name)
+    pymol.set("all_states", pymol.count_states(whole(name)) <= MOST_STATES_AT_ONCE, name)
 
 
 def colour_scale(result: Superposition) -> Scale:

@@ -1,4 +1,4 @@
-"""Superposition jobs: from the command's arguments to the engine, and from its result to new objects."""
+"""Superposing: from the command's arguments to the engine, and from its result to new objects."""
 
 import re
 from collections.abc import Iterator
@@ -14,54 +14,54 @@ from packpose.engine.superposition.result import Superposition
 from packpose.engine.tables import write_table
 
 from .colours import show_legend
-from .job import Job, typed_options
+from .host import Host, typed_options
 from .reading import LoadedObject, Selected, read_object, select, whole
+from .records import SuperpositionRecord, remember
 from .results import claim_name, existing, is_result
 from .superposed_extras import EXTRAS
-from .superposed_object import create_superposed_object
+from .superposed_object import colour_scale, create_superposed_object
 
 _PDB_CODE = re.compile(r"[1-9][A-Za-z0-9]{3}")
 
 
-@contextmanager
-def superposition_job(
+def superpose(
     pymol: Any,
+    host: Host,
     selection: str,
-    name: str = "",
-    states: str = "",
-    reference: int | str = 0,
-    alignment: str = "",
-    extras: str = "",
-    table: str = "",
-    report: str = "",
+    name: str,
+    states: str,
+    reference: int | str,
+    alignment: str,
+    extras: str,
+    table: str,
+    report: str,
     **options: Any,
-) -> Iterator[Job]:
+) -> tuple[str, list[str]]:
     wanted = extras.replace("+", " ").split()
     for extra in wanted:
         require_choice("extras", extra, tuple(EXTRAS))
     with _fetched_if_needed(pymol, selection.strip()):
         selected = _without_earlier_results(pymol, select(pymol, selection), selection)
         objects = [read_object(pymol, found) for found in selected]
-        typed = typed_options(
-            SuperposeOptions, options | {"models": states, "reference": _reference_number(reference, objects)}
+        options |= {"models": states, "reference": _reference_number(reference, objects)}
+        name = claim_name(pymol, name, f"{objects[0].name}_theseus")
+        result = host.call(
+            "superpose",
+            structures=[loaded.structure for loaded in objects],
+            residues=[mask for loaded in objects for mask in loaded.masks(selected)],
+            alignment=_alignment(pymol, alignment, objects),
+            **typed_options(SuperposeOptions, options),
         )
-        target = claim_name(pymol, name, f"{objects[0].name}_theseus")
+        for loaded in objects:
+            loaded.require_unchanged(pymol)
+        _write_files(pymol, result, table, report)
 
-        def finish(result: Superposition) -> tuple[str, list[str]]:
-            for loaded in objects:
-                loaded.require_unchanged(pymol)
-            _write_files(pymol, result, table, report)
-            caption = show_legend(pymol, target, create_superposed_object(pymol, target, objects, result))
-            first, *rest = result.summary()
-            notes = [note for extra in wanted for note in EXTRAS[extra](pymol, target, objects, result)]
-            return target, [f"{target}: {first}", *rest, caption, *notes]
-
-        arguments = {
-            "structures": [loaded.structure for loaded in objects],
-            "residues": [mask for loaded in objects for mask in loaded.masks(selected)],
-            "alignment": _alignment(pymol, alignment, objects),
-        }
-        yield Job("superpose", arguments | typed, finish)
+    create_superposed_object(pymol, name, objects, result)
+    remember(pymol, name, SuperpositionRecord(objects, result))
+    show_legend(pymol, name, colour_scale(result))
+    first, *rest = result.summary()
+    notes = [note for extra in wanted for note in EXTRAS[extra](pymol, name, objects, result)]
+    return name, [f"{name}: {first}", *rest, *notes]
 
 
 @contextmanager

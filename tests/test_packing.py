@@ -19,8 +19,9 @@ from samples import (
 
 from packpose.engine import PackposeError, Structure, pack, read_structure
 from packpose.engine.packing.protein import read_protein
+from packpose.engine.packing.review import Review
 from packpose.engine.structure import Model
-from packpose.rotamers.amino_acids import CHI_COUNT
+from packpose.rotamers.amino_acids import AMINO_ACIDS, CHI_COUNT, TYPE
 from packpose.rotamers.library import look_up, nearest_to_chi
 from packpose.rotamers.side_chains import chi_difference, measure_chi
 
@@ -274,3 +275,54 @@ def test_cuda_runs_or_says_why_not(monomer):
     else:
         with pytest.raises(PackposeError, match="no CUDA device"):
             pack(monomer, device="cuda")
+
+
+@pytest.mark.parametrize("name", ["TRP", "g", "PRO", "ALA"])
+def test_a_mutation_builds_the_new_residue_and_repacks_only_around_it(dimer_file, dimer, tmp_path, name):
+    pack(dimer_file, mutations=[("D/30,E/60", name)]).write(tmp_path / "out.pdb")
+    model, before = read_structure(tmp_path / "out.pdb").models[0], positions(dimer.models[0])
+    acid = AMINO_ACIDS[TYPE["GLY" if name == "g" else name]]
+    site = (model.atoms.chain == "D") & (model.atoms.number == 30)
+    assert set(model.atoms.residue_name[site]) == {acid.name} and set(model.atoms.name[site]) == set(
+        acid.atoms
+    )
+    moved = {
+        key[:2]
+        for key, xyz in positions(model).items()
+        if key in before and not np.array_equal(xyz, before[key])
+    }
+    assert 2 < len(moved) < 40
+    for residue in moved:
+        assert (
+            min(np.linalg.norm(before[(*residue, "CA")] - before[(*s, "CA")]) for s in (("D", 30), ("E", 60)))
+            < 17
+        )
+
+
+def test_a_pinned_side_chain_takes_its_angles_and_neighbours_make_room(dimer, packed_dimer):
+    review, residues = Review(packed_dimer), packed_dimer.models[0].residues
+    trials = [(row, other) for row, one in enumerate(residues) for other in one.alternatives[1:]]
+    row, other = max(trials, key=lambda trial: len(review.trial(trial[0], trial[1].chi).clashes))
+    pinned = pack(dimer, pins={residues[row].residue: other.chi})
+    assert pinned.models[0].residues[row].chi == pytest.approx(other.chi)
+    assert pinned.models[0].residues[row].alternatives
+    assert Review(pinned).clashes[row] < len(review.trial(row, other.chi).clashes)
+
+
+def test_checking_finds_a_planted_error_and_changes_nothing(dimer, packed_dimer):
+    victim = max(
+        (one for one in packed_dimer.models[0].residues if one.residue.name == "PHE"),
+        key=lambda one: one.probability,
+    )
+    spoiled = pack(
+        dimer,
+        residues=f"{victim.residue.chain}/{victim.residue.number}",
+        pins={victim.residue: (victim.chi[0] + 120, 90)},
+    )
+    checked = pack(spoiled.structure, check_input=True)
+    doubted = [one.residue for one in checked.models[0].residues if one.is_doubted]
+    assert victim.residue in doubted and len(doubted) < 20
+    assert np.array_equal(checked.models[0].model.xyz, packed_dimer.models[0].model.xyz)
+    assert (
+        Review(checked).change[[one.residue for one in checked.models[0].residues].index(victim.residue)] > 3
+    )

@@ -1,8 +1,13 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from pymol import CmdException, importing
+from pymol.setting import get_name_list
 from samples import PYMOL_DATA, positions, simulate_ensemble
 
+from packpose import plugin
 from packpose.engine import pack, superpose
 from packpose.engine.files import write_structure
 from packpose.plugin import pack_interface, pack_sidechains, theseus_pp
@@ -50,7 +55,7 @@ def test_pack_interface_makes_a_coloured_object_and_touches_nothing_else(loaded,
     expected = pack(dimer, interface=True).models[0]
     assert_holds(loaded, "site", expected.model)
     assert (snapshot(loaded, "dimer"), loaded.get_view()) == (before, view)
-    assert sorted(loaded.get_names("all")) == ["dimer", "packpose", "site", "site_before", "site_variance"]
+    assert sorted(loaded.get_names("all")) == ["dimer", "packpose", "site", "site_before", "site_legend"]
 
     variance = {(one.residue.chain, one.residue.number): one.variance for one in expected.residues}
     rows = values(loaded, "site", "(chain, resv, b, color)")
@@ -127,7 +132,7 @@ def test_a_name_replaces_only_an_earlier_result(loaded):
     for number in (7, 8):
         pack_sidechains(f"dimer and resi {number}", name="mine", effort=0)
     assert set(values(loaded, "mine and b > 0", "resv")) == {8}
-    assert sorted(loaded.get_names("all")) == ["dimer", "mine", "mine_before", "mine_variance", "packpose"]
+    assert sorted(loaded.get_names("all")) == ["dimer", "mine", "mine_before", "mine_legend", "packpose"]
     loaded.create("keeper", "mine")
     for name in ("dimer", "DIMER", "keeper"):
         with pytest.raises(CmdException, match="is taken"):
@@ -222,8 +227,53 @@ def test_a_code_is_fetched_and_a_failed_fetch_leaves_nothing(pymol, ensemble, tm
     assert pymol.count_states(theseus_pp("9ZZZ")) == pymol.count_states("9ZZZ") == 5
 
 
-@pytest.mark.parametrize("command", [pack_interface, pack_sidechains, theseus_pp])
+@pytest.mark.parametrize("command", plugin.__all__)
 def test_help_and_completion(loaded, capsys, command):
-    loaded.help(command.__name__)
+    loaded.help(command)
     assert "EXAMPLE" in capsys.readouterr().out
-    assert loaded._parser.complete(f"{command.__name__} dim").startswith(f"{command.__name__} dimer")
+    typed = f"{command} x.csv, " if command == "packpose_save" else f"{command} "
+    assert loaded._parser.complete(f"{typed}dim").startswith(f"{typed}dimer")
+
+
+def test_mutations_of_several_sites(loaded):
+    name = plugin.pack_mutation("chain D and resi 30+32", "W+GLY")
+    assert values(loaded, f"{name} and chain D and resi 30+32 and name CA", "resn") == ["TRP", "GLY"]
+    assert len(loaded.get_bonds(f"{name} and chain D and resi 30", 1)) == 15
+    assert loaded.count_atoms(f"{name} and chain D and resi 32") == 4
+    with pytest.raises(CmdException, match="2 residues are selected"):
+        plugin.pack_mutation("dimer and chain D and resi 30+32", "W+A+A")
+
+
+def test_the_grid_and_the_colours_go_back_to_what_they_were(loaded):
+    def state():
+        settings = {setting: loaded.get(setting, "dimer") for setting in get_name_list()}
+        return settings, snapshot(loaded, name)
+
+    name = pack_interface("dimer", effort=0)
+    before, variance, colours = state(), values(loaded, name, "b"), values(loaded, name, "color")
+    plugin.pack_view(show="side_by_side", color="change")
+    assert loaded.get_setting_int("grid_mode") == 1
+    assert values(loaded, name, "color") != colours and values(loaded, name, "b") == variance
+    plugin.pack_view(show="both", color="variance")
+    assert state() == before
+
+
+def test_a_saved_session_shows_the_result_without_the_plugin(loaded, tmp_path):
+    name = pack_interface("dimer", effort=0)
+    loaded.save(str(tmp_path / "a.pse"))
+    script = "import sys; from pymol import cmd; cmd.load(sys.argv[1])"
+    script += f"; cmd.iterate('{name}', 'print(b, color, reps)')"
+    script += "; assert 'packpose.plugin' not in sys.modules; print(*cmd.get_names(enabled_only=1))"
+    *atoms, names = subprocess.check_output(
+        [sys.executable, "-c", script, tmp_path / "a.pse"], text=True
+    ).splitlines()
+    assert atoms == [" ".join(map(str, row)) for row in values(loaded, name, "(b, color, reps)")]
+    assert names.split() == loaded.get_names(enabled_only=1)
+
+
+def test_a_missing_package_gets_its_install_command(loaded, monkeypatch):
+    monkeypatch.setitem(sys.modules, "gemmi", None)
+    monkeypatch.delitem(sys.modules, "packpose.plugin.packing", raising=False)
+    monkeypatch.setitem(sys.modules, "packpose.engine.combine", None)
+    with pytest.raises(CmdException, match=f'"{sys.executable}" -m pip install "gemmi>='):
+        pack_sidechains("dimer")

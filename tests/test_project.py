@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from importlib.metadata import requires
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ import pytest
 from samples import simulate_ensemble
 
 from packpose.engine.files import write_structure
+from packpose.plugin.requirements import REQUIREMENTS
 
 ROOT = Path(__file__).parent.parent
 GUI = ("pymol", "pmg_tk", "chempy", "PyQt", "PySide")
@@ -56,6 +58,11 @@ def test_slow_imports_wait_until_needed(dimer_file, statement, unwanted):
         [sys.executable, "-c", script, dimer_file], capture_output=True, text=True, check=True
     ).stdout
     assert not set(unwanted.split()) & set(loaded.split())
+
+
+def test_the_install_hint_knows_every_requirement():
+    declared = [line for line in requires("packpose") if "extra ==" not in line]
+    assert sorted(REQUIREMENTS.values()) == sorted(declared)
 
 
 def test_the_wheel_has_everything_and_no_stray_names(tmp_path):

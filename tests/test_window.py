@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -13,31 +14,26 @@ from samples import simulate_ensemble
 
 from packpose.engine.files import write_structure
 
-FLOWS = [
-    "the_menu_is_there_and_nothing_heavy_is_loaded",
-    "abort_leaves_nothing_behind",
-    "a_crashed_worker_is_reported",
-    "one_click_packs_the_interface_outside_this_process",
-    "the_logged_command_repeats_the_dialog",
-    "an_input_deleted_during_the_run_is_reported",
-    "the_other_tab_superposes_as_the_command_does",
-]
+SCRIPT = Path(__file__).with_name("window_flows.py")
+FLOWS = re.findall(r"^def flow_(\w+)", SCRIPT.read_text(), re.MULTILINE)
+# PACKPOSE_PYMOL names another PyMOL that has packpose, such as conda-forge's, to test on its own Qt.
+OTHER_PYMOL = os.environ.get("PACKPOSE_PYMOL")
 
 
-@pytest.fixture(scope="module")
-def outcomes(tmp_path_factory, dimer_file, monomer):
+@pytest.fixture(scope="module", params=[""] if OTHER_PYMOL else ["pyqt5", "pyside6"])
+def outcomes(request, tmp_path_factory, dimer_file, monomer):
     folder = tmp_path_factory.mktemp("window")
     shutil.copy(dimer_file, folder)
     write_structure(simulate_ensemble(monomer, 5, np.random.default_rng(0))[0], folder / "nmr.pdb")
     screen = ["xvfb-run", "-a", "-s", "-screen 0 1280x900x24"] if sys.platform == "linux" else []
-    command = [
-        *screen,
-        Path(sys.executable).with_name("pymol"),
-        "-q",
-        Path(__file__).with_name("window_flows.py"),
-    ]
-    environment = os.environ | {"FLOW_FOLDER": str(folder), "FLOWS": " ".join(FLOWS), "HOME": str(folder)}
-    subprocess.run(command, cwd=folder, env=environment, timeout=240, check=True)
+    command = [*screen, OTHER_PYMOL or Path(sys.executable).with_name("pymol"), "-q", SCRIPT]
+    own = {
+        "FLOW_FOLDER": str(folder),
+        "HOME": str(folder),
+        "XDG_CONFIG_HOME": str(folder),
+        "QT_API": request.param,
+    }
+    subprocess.run(command, cwd=folder, env=os.environ | own, timeout=240, check=True)
     return json.loads((folder / "outcomes.json").read_text())
 
 

@@ -47,6 +47,15 @@ def _add_pack(parser: ArgumentParser) -> None:
     )
     add("--residues", default=True, metavar="RANGES", help="only these")
     add("--keep", default=False, metavar="RANGES", help="not these")
+    add(
+        "--mutate",
+        dest="mutations",
+        action="append",
+        default=[],
+        type=_mutation,
+        metavar="RANGES=TYPE",
+        help="such as A/52=TRP, repeated for other types; packs those residues and their neighbours",
+    )
 
     add = parser.add_argument_group("how").add_argument
     add("--method", choices=PACKING_METHODS, help="paper is the published read-out (default: %(default)s)")
@@ -60,6 +69,11 @@ def _add_pack(parser: ArgumentParser) -> None:
     )
     add("--samples", type=int, metavar="N", help="draw N packings, as models")
     add("--seed", type=int, help="for --samples (default: %(default)s)")
+    add(
+        "--check-input",
+        action="store_true",
+        help="also rate the input's side chains, and name the unlikely ones",
+    )
     add("--waters", choices=WATERS, help="(default: %(default)s)")
     add("--device", choices=DEVICES, help="auto takes CUDA if present (default: %(default)s)")
     parser.set_defaults(**vars(PackOptions()))
@@ -103,6 +117,13 @@ def _two_sides(text: str) -> tuple[str, str]:
     if not first or not second or ":" in second:
         raise ArgumentTypeError(f"{text!r} is not two sides with a colon between them, such as H,L:A")
     return first, second
+
+
+def _mutation(text: str) -> tuple[str, str]:
+    residues, _, name = text.rpartition("=")
+    if not residues:
+        raise ArgumentTypeError(f"{text!r} is not residues and their new type, such as A/52=TRP")
+    return residues, name
 
 
 def _positive(text: str) -> int:

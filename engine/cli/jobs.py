@@ -29,7 +29,9 @@ def plan(arguments: Namespace) -> tuple[Job, list[Task]]:
 
 def _pack(arguments: Namespace, options: dict[str, Any], task: Task, progress: Progress) -> Outcome:
     structure = engine.read_structure(task.inputs[0])  # before torch loads, so that a bad file fails at once
-    scope = {name: getattr(arguments, name) for name in ("residues", "keep", "interface", "between")}
+    scope = {
+        name: getattr(arguments, name) for name in ("residues", "keep", "interface", "between", "mutations")
+    }
     return _deliver(engine.pack(structure, progress=progress, **scope, **options), arguments, task)
 
 

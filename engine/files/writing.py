@@ -108,7 +108,11 @@ def _replace_side_chains(target: gemmi.Model, model: Model, origin: np.ndarray, 
     bounds = np.searchsorted(owner, np.arange(len(residues) + 1)).tolist()
     origins, anchors = (origin - starts[owner]).tolist(), (anchor - starts[owner]).tolist()
     names, elements, xyz = model.atoms.name.tolist(), model.atoms.element.tolist(), model.xyz.tolist()
-    for index in np.unique(owner[anchor >= 0]).tolist():
+    new_names = model.atoms.residue_name[bounds[:-1]]
+    renamed = new_names != [residue.name for residue in residues]
+    for index in np.flatnonzero(renamed):
+        residues[index].name, residues[index].het_flag = new_names[index], "A"
+    for index in np.union1d(owner[anchor >= 0], np.flatnonzero(np.diff(bounds) != np.diff(starts))).tolist():
         residue, old = residues[index], [atom.clone() for atom in residues[index]]
         del residue[:]
         for i in range(bounds[index], bounds[index + 1]):

@@ -7,10 +7,10 @@ from scipy.spatial import KDTree
 
 from packpose.engine.errors import PackposeError
 from packpose.engine.structure import Atoms
-from packpose.rotamers.amino_acids import CA, HAS_ATOM
+from packpose.rotamers.amino_acids import CA
 
 from .protein import Layout, Protein
-from .reach import CONTACT, rotamer_atoms
+from .reach import CONTACT, atoms_or_reach
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def _sides(names: list[str], side_of_atom: np.ndarray, layout: Layout, atoms: At
 
 def find_interface(protein: Protein, sides: Sides) -> Interface:
     """Residues with a heavy atom within 5 Å of another side."""
-    points, owners = _reach(protein)
+    points, owners = atoms_or_reach(protein)
     side_of_point = np.concatenate([sides.of_residue[owners], sides.of_other])
     points = np.concatenate([points, protein.other_xyz])
     owners = np.concatenate([owners, np.full(len(protein.other_xyz), -1)])
@@ -85,10 +85,3 @@ def find_interface(protein: Protein, sides: Sides) -> Interface:
     if not contacts:
         raise PackposeError(f"no interface: no amino acid is within {CONTACT:g} Å of the partner")
     return Interface(sides, touching, contacts)
-
-
-def _reach(protein: Protein) -> tuple[np.ndarray, np.ndarray]:
-    """The residues' atoms, and where a side chain is incomplete those of its rotamers; with their owners."""
-    present = ~np.isnan(protein.xyz[..., 0])
-    points, owners = rotamer_atoms(protein, np.flatnonzero((HAS_ATOM[protein.types] & ~present).any(axis=1)))
-    return np.concatenate([protein.xyz[present], points]), np.concatenate([np.nonzero(present)[0], owners])

@@ -26,6 +26,8 @@ class PackOptions:
     seed: int = 0
     waters: str = "avoid"
     """`avoid` lets waters weigh lightly against a side chain that overlaps them; or `ignore`."""
+    check_input: bool = False
+    """Also rate the input's own side chains, to find likely modelling errors."""
     device: str = "auto"
 
     def __post_init__(self) -> None:

@@ -46,6 +46,9 @@ class Predictor:
         trust = np.ones(xyz.shape[:2])
         # An ideal side chain is never as good as a real one, even at the right angles.
         trust[residues, CB:] = 0.875 * np.take_along_axis(by_depth, MOVED_BY[types, CB:], axis=1)
+        return self.scene_of(xyz, trust)
+
+    def scene_of(self, xyz: np.ndarray, trust: np.ndarray) -> Scene:
         surroundings = Surroundings(self.protein, xyz, trust, self.network.device)
         with self.network.precision():
             return Scene(surroundings, self.network.atom_head.embed(surroundings, self.features))

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from packpose.rotamers.amino_acids import CB
+from packpose.rotamers.amino_acids import CB, HAS_ATOM
 from packpose.rotamers.geometry import length
 from packpose.rotamers.library import look_up
 from packpose.rotamers.side_chains import build
@@ -27,6 +27,13 @@ def rotamer_atoms(protein: Protein, residues: np.ndarray) -> tuple[np.ndarray, n
     xyz[:, :CB] = xyz[: len(rotamers), CB] = xyz[len(rotamers) :, CB + 1 :] = np.nan
     present = ~np.isnan(xyz[..., 0])
     return xyz[present], owners[np.nonzero(present)[0]]
+
+
+def atoms_or_reach(protein: Protein) -> tuple[np.ndarray, np.ndarray]:
+    """The residues' atoms, and where a side chain is incomplete those of its rotamers; with their owners."""
+    present = ~np.isnan(protein.xyz[..., 0])
+    points, owners = rotamer_atoms(protein, np.flatnonzero((HAS_ATOM[protein.types] & ~present).any(axis=1)))
+    return np.concatenate([protein.xyz[present], points]), np.concatenate([np.nonzero(present)[0], owners])
 
 
 def neighbourhoods(protein: Protein) -> np.ndarray:

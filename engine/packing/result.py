@@ -15,6 +15,7 @@ from packpose.engine.structure import Model, Residue, Structure
 from packpose.engine.tables import Row, residue_columns
 
 NAMED_IN_SUMMARY = 8
+UNLIKELY, SURE = 0.02, 0.7
 
 
 class Alternative(NamedTuple):
@@ -32,6 +33,16 @@ class PackedResidue(NamedTuple):
     probability: float  # that every χ is within 20° of the truth
     variance: float  # Å², over the atoms that χ moves
     alternatives: tuple[Alternative, ...]  # likeliest first
+    input_probability: float | None  # the same for the input's side chain, if it is whole and was checked
+
+    @property
+    def is_doubted(self) -> bool:
+        """Whether the network is sure of another conformation than the input's."""
+        return (
+            self.input_probability is not None
+            and self.input_probability < UNLIKELY
+            and self.probability > SURE
+        )
 
 
 @dataclass(frozen=True)
@@ -41,10 +52,15 @@ class PackedModel:
     origin: np.ndarray  # (atoms,) the same atom in the input, or -1 for a new one
     anchor: np.ndarray  # (atoms,) for a rebuilt atom its residue's CA in the input, else -1
     bonds: np.ndarray  # (bonds, 3) two atoms and the order, for every bond of a rebuilt atom
-    atom_variance: np.ndarray  # (atoms,) the residue's variance, NaN where it has none
+    residue_of_atom: np.ndarray  # (atoms,) index into `residues`, or -1
     residues: list[PackedResidue]
     left: list[tuple[Residue, str]]  # asked for, but left as they are, and why
     contacts: dict[tuple[str, str], int]  # interface residues at each contacting pair of chains
+
+    @property
+    def atom_variance(self) -> np.ndarray:
+        """(atoms,) the residue's variance, NaN where it has none."""
+        return np.array([*(one.variance for one in self.residues), np.nan])[self.residue_of_atom]
 
 
 @dataclass(frozen=True)
@@ -85,6 +101,7 @@ class Packing:
                     "rotamer": one.rotamer,
                     **chi,
                     "alternatives": "; ".join(map(_describe, one.alternatives)),
+                    "input_probability": "" if one.input_probability is None else one.input_probability,
                 }
 
     def summary(self) -> list[str]:
@@ -99,13 +116,19 @@ class Packing:
             line,
             *(f"{a} and {b}: {count} interface residues" for (a, b), count in first.contacts.items()),
         ]
+        if doubted := [str(one.residue) for one in first.residues if one.is_doubted]:
+            lines.append(f"the input's side chain is unlikely: {name_some(doubted)}")
         by_reason = defaultdict(list)
         for residue, reason in first.left:
             by_reason[reason].append(str(residue))
-        for reason, names in by_reason.items():
-            more = f" and {len(names) - NAMED_IN_SUMMARY} more" if len(names) > NAMED_IN_SUMMARY else ""
-            lines.append(f"left as it is ({reason}): {', '.join(names[:NAMED_IN_SUMMARY])}{more}")
-        return lines
+        return lines + [
+            f"left as it is ({reason}): {name_some(names)}" for reason, names in by_reason.items()
+        ]
+
+
+def name_some(names: list[str]) -> str:
+    more = f" and {len(names) - NAMED_IN_SUMMARY} more" if len(names) > NAMED_IN_SUMMARY else ""
+    return ", ".join(names[:NAMED_IN_SUMMARY]) + more
 
 
 def _describe(alternative: Alternative) -> str:

@@ -1,6 +1,6 @@
 """Turns what the user asked for into the residues that will be packed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +13,7 @@ from packpose.rotamers.amino_acids import CA, CHI_COUNT, TYPE
 
 from .held import held_residues
 from .interface import Interface, find_interface, sides_by_chain, two_sides
+from .mutation import Mutated, mutate
 from .protein import Layout, Protein, read_protein
 
 CROWDED_CELL = 30  # heavy atoms in a cube of 2 Å, where a real structure has at most 5
@@ -22,7 +23,8 @@ CROWDED_CELL = 30  # heavy atoms in a cube of 2 Å, where a real structure has a
 class Scope:
     """The work to do on one model."""
 
-    model: Model
+    model: Model  # after any mutations
+    source: np.ndarray  # (atoms,) the same atom in the input
     protein: Protein
     layout: Layout
     packed: np.ndarray  # indices of residues, alanines included
@@ -31,14 +33,30 @@ class Scope:
 
 
 def find_scopes(
-    structure: Structure, residues: Selection, keep: Selection, sides: Sequence[Selection]
-) -> list[Scope]:
-    """One per model. `sides` is empty, one selection whose chains are the sides, or the two sides."""
-    masks = [select(structure, selection) for selection in (residues, keep, *sides)]
-    return [_scope(model, *own) for model, *own in zip(structure.models, *masks, strict=True)]
+    structure: Structure,
+    residues: Selection = True,
+    keep: Selection = False,
+    interface: Selection = False,
+    between: tuple[Selection, Selection] | None = None,
+    mutations: Sequence[tuple[Selection, str]] = (),
+) -> Iterator[Scope]:
+    """One per model. The arguments are those of `pack`."""
+    sides = between or (() if interface is False else (interface,))
+    selections = [select(structure, selection) for selection in (residues, keep, *sides)]
+    sites = [(select(structure, selection), name) for selection, name in mutations]
+    for index, model in enumerate(structure.models):
+        masks = [own[index] for own in selections]
+        if sites:
+            mutated = mutate(model, [(own[index], name) for own, name in sites])
+            yield _scope(mutated.model, mutated, *(mask[mutated.source] for mask in masks))
+        else:
+            yield _scope(model, None, *masks)
 
 
-def _scope(model: Model, wanted: np.ndarray, kept: np.ndarray, *sides: np.ndarray) -> Scope:
+def _scope(
+    model: Model, mutated: Mutated | None, wanted: np.ndarray, kept: np.ndarray, *sides: np.ndarray
+) -> Scope:
+    """`sides` is empty, one mask whose chains are the sides, or a mask for each of two sides."""
     atoms = model.atoms
     _refuse_piles(model)
     protein, layout = read_protein(model)
@@ -58,6 +76,8 @@ def _scope(model: Model, wanted: np.ndarray, kept: np.ndarray, *sides: np.ndarra
         )
         interface = find_interface(protein, named)
         chosen &= interface.residues
+    if mutated:
+        chosen = (chosen & mutated.surroundings(protein, layout)) | layout.residues_with(mutated.sites)
 
     held = {
         index: reason
@@ -66,13 +86,15 @@ def _scope(model: Model, wanted: np.ndarray, kept: np.ndarray, *sides: np.ndarra
     }
     chosen[list(held)] = False
     left = list(zip(atoms.residues(layout.slot_atoms[list(held), CA]), held.values(), strict=True))
-    if not sides:
+    if not sides and not mutated:
         left += [(residue, "lacks N, CA or C") for residue in _broken_residues(model, layout, wanted & ~kept)]
     packed = np.flatnonzero(chosen & (protein.types != TYPE["GLY"]))
     if not len(packed):
         why = f": {left[0][0]} stays as it is ({left[0][1]})" if left else ""
         raise PackposeError(f"no side chain to pack among the chosen residues{why}")
-    return Scope(model, protein, layout, packed, interface, left)
+    return Scope(
+        model, mutated.source if mutated else np.arange(len(atoms)), protein, layout, packed, interface, left
+    )
 
 
 def _broken_residues(model: Model, layout: Layout, wanted: np.ndarray) -> list[Residue]:

@@ -1,5 +1,6 @@
 """Runs the network in passes, each of which sees the side chains of the one before."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -37,14 +38,23 @@ class Prediction:
 
 @torch.no_grad()
 def predict(
-    network: Network, protein: Protein, packed: np.ndarray, effort: int, progress: Progress = ignore
+    network: Network,
+    protein: Protein,
+    packed: np.ndarray,
+    effort: int,
+    progress: Progress = ignore,
+    also: Sequence[int] | np.ndarray = (),
 ) -> Prediction:
-    """A draft, then `effort` passes. Updating all residues at once does as well as taking turns."""
+    """A draft, then `effort` passes. Updating all residues at once does as well as taking turns.
+
+    The residues in `also` stay as they are, but get their modes too.
+    """
     predictor, scene = Predictor(network, protein), None
     for done in range(effort):
         progress((done + 1) / (effort + 2))
         modes = decode(predictor, packed, scene)
         scene = predictor.scene(packed, modes.chi, modes.confidence)
     progress((effort + 1) / (effort + 2))
-    modes = decode(predictor, packed[CHI_COUNT[protein.types[packed]] > 0], scene, RAREST_MODE)
+    asked = np.union1d(packed, also).astype(int)
+    modes = decode(predictor, asked[CHI_COUNT[protein.types[asked]] > 0], scene, RAREST_MODE)
     return Prediction(modes, predictor, scene)

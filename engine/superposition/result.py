@@ -122,11 +122,15 @@ class Superposition:
         solve = least_squares if self.options.method == "least_squares" else find_mode
         return replace(self, ensemble=ensemble, fit=solve(ensemble.xyz, ensemble.present))
 
-    def per_atom(self, values: np.ndarray, atoms: Atoms) -> np.ndarray:
-        """Spread per-residue values over an input model's atoms, with NaN outside the fit."""
+    def by_least_squares(self) -> Superposition:
+        fit = least_squares(self.ensemble.xyz, self.ensemble.present)
+        return replace(self, options=replace(self.options, method="least_squares"), fit=fit)
+
+    def residue_of_atom(self, atoms: Atoms) -> np.ndarray:
+        """For each atom of an input model, an index into `residues`; -1 outside the fit."""
         columns = self.columns[atoms]
-        of_column = np.full(max(columns.max(), self.ensemble.residue[-1]) + 2, np.nan)
-        of_column[self.ensemble.residue[self.ensemble.residue_starts]] = values
+        of_column = np.full(max(columns.max(), self.ensemble.residue[-1]) + 2, -1)
+        of_column[self.ensemble.residue[self.ensemble.residue_starts]] = np.arange(len(self.residues))
         return of_column[columns]
 
     # The whole
@@ -165,7 +169,9 @@ class Superposition:
     def write(self, path: str | PathLike[str], variance_as_b: bool = False) -> None:
         """Write all models as one PDB or mmCIF file, by the suffix."""
         b_factors = (
-            {atoms: self.per_atom(self.variance, atoms) for atoms in self.columns} if variance_as_b else {}
+            {atoms: np.append(self.variance, np.nan)[self.residue_of_atom(atoms)] for atoms in self.columns}
+            if variance_as_b
+            else {}
         )
         edits = [
             ModelEdit(structure, index, model, transform=transform, b_factors=b_factors.get(model.atoms))

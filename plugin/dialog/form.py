@@ -1,38 +1,18 @@
 """What the two tabs share: a choice of input, folded options, and the command that they amount to."""
 
-import inspect
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
 
 from pymol.Qt import QtCore, QtWidgets
 
 from packpose.plugin.results import is_result
 
-
-@dataclass(frozen=True)
-class Request:
-    command: Callable[..., str]
-    arguments: dict[str, Any]
-
-    def as_text(self) -> str:
-        """The PyMOL command that does the same, without the arguments that are at their defaults."""
-        defaults = {name: p.default for name, p in inspect.signature(self.command).parameters.items()}
-        given = {
-            name: value
-            for name, value in self.arguments.items()
-            if value != defaults[name] or name == "selection"
-        }
-        words = [f"({value})" if "," in str(value) else str(value) for value in given.values()]
-        named = [
-            word if name in ("selection", "partner") else f"{name}={word}"
-            for name, word in zip(given, words, strict=True)
-        ]
-        return f"{self.command.__name__} {', '.join(named)}"
+from .request import Request
 
 
 class Form(QtWidgets.QWidget):
     action = ""  # on the button that runs it
+    remembered: tuple[str, ...] = ()  # the lists and tick boxes that keep their settings
 
     def __init__(self, pymol: Any) -> None:
         super().__init__()
@@ -50,12 +30,36 @@ class Form(QtWidgets.QWidget):
         self.options = QtWidgets.QFormLayout(self._folded)
         self.options.addRow("Result &name", self.result_name)
         self.main = QtWidgets.QFormLayout()
-        layout = QtWidgets.QVBoxLayout(self)
+        page, scroll = QtWidgets.QWidget(), QtWidgets.QScrollArea(widgetResizable=True)
+        scroll.setFrameShape(QtWidgets.QFrame.Shape.NoFrame)
+        QtWidgets.QStackedLayout(self).addWidget(scroll)
+        layout = QtWidgets.QVBoxLayout(page)
         layout.addLayout(self.main)
         layout.addWidget(self.more)
         layout.addWidget(self._folded)
         layout.addStretch()
+        scroll.setWidget(page)
         self._fold(False)
+
+    @property
+    def is_being_typed(self) -> bool:
+        return any(box.hasFocus() and box.isModified() for box in self.findChildren(QtWidgets.QLineEdit))
+
+    def store(self, settings: QtCore.QSettings, section: str) -> None:
+        for name in self.remembered:
+            widget = getattr(self, name)
+            value = (
+                widget.currentIndex() if isinstance(widget, QtWidgets.QComboBox) else int(widget.isChecked())
+            )
+            settings.setValue(f"{section}/{name}", value)
+
+    def restore(self, settings: QtCore.QSettings, section: str) -> None:
+        for name in filter(lambda name: settings.contains(f"{section}/{name}"), self.remembered):
+            widget, value = getattr(self, name), int(settings.value(f"{section}/{name}"))
+            if isinstance(widget, QtWidgets.QComboBox):
+                widget.setCurrentIndex(min(value, widget.count() - 1))
+            else:
+                widget.setChecked(bool(value))
 
     def request(self) -> Request:
         raise NotImplementedError

@@ -7,16 +7,19 @@ from pymol.Qt import QtCore, QtWidgets
 
 from packpose.engine.errors import PackposeError
 from packpose.engine.packing.options import MOST_SAMPLES, PackOptions
-from packpose.plugin.commands import pack_interface, pack_sidechains
+from packpose.plugin import pack_interface, pack_mutation, pack_sidechains
 from packpose.plugin.reading import chain_selection, whole
+from packpose.rotamers.amino_acids import AMINO_ACIDS
 
-from .form import Form, Request, choice
+from .form import Form, choice
+from .request import Request
 
 _CHECKED, _UNCHECKED = QtCore.Qt.CheckState.Checked, QtCore.Qt.CheckState.Unchecked
 _SCOPES = [
     ("Interfaces between all its chains", "chains"),
     ("The interface between two sides", "sides"),
     ("All its side chains", "residues"),
+    ("Mutate it, and repack around it", "mutation"),
 ]
 _METHODS = [("Distribution over χ", "distribution"), ("As published: two atoms", "paper")]
 _EFFORTS = [("Draft", 0), ("Fast", 1), ("Standard", 2), ("Thorough", 3)]
@@ -24,10 +27,20 @@ _EFFORTS = [("Draft", 0), ("Fast", 1), ("Standard", 2), ("Thorough", 3)]
 
 class PackForm(Form):
     action = "&Pack"
+    remembered = (
+        "more",
+        "method",
+        "effort",
+        "relax",
+        "with_partner",
+        "avoid_waters",
+        "binding",
+        "check_input",
+    )
 
     def __init__(self, pymol: Any) -> None:
         super().__init__(pymol)
-        self.input.setToolTip("An object, or any selection. The rest of its object stays fixed.")
+        self.input.setToolTip("An object, or any selection: sele is what you have clicked on.")
         self.scope = choice(
             _SCOPES, "chains", "An interface residue has a heavy atom within 5 Å of the partner."
         )
@@ -43,6 +56,12 @@ class PackForm(Form):
         self.main.addRow("&Structure", self.input)
         self.main.addRow("&Residues", self.scope)
         self.main.addRow(self._side_lists)
+        self.mutant = choice(
+            [(acid.name, acid.name) for acid in AMINO_ACIDS[:20]], "ALA", "The new amino acid."
+        )
+        self.main.addRow("Mutate t&o", self.mutant)
+        self.hint = QtWidgets.QLabel(wordWrap=True, textFormat=QtCore.Qt.TextFormat.PlainText)
+        self.main.addRow(self.hint)
 
         self.context = QtWidgets.QLineEdit(
             placeholderText="none", toolTip="Atoms of other objects, such as a ligand."
@@ -60,13 +79,20 @@ class PackForm(Form):
         self.avoid_waters = QtWidgets.QCheckBox(
             "Avoid waters", checked=True, toolTip="Waters are kept either way."
         )
+        self.binding = QtWidgets.QCheckBox("Compare with and without the partner")
+        self.binding.setToolTip("Finds the side chains that binding moves or locks.")
+        self.check_input = QtWidgets.QCheckBox("Check the input's side chains")
+        self.check_input.setToolTip(
+            "Finds those that the network thinks unlikely: candidates for modelling errors."
+        )
         self.options.addRow("&Context", self.context)
         self.options.addRow("Me&thod", self.method)
         self.options.addRow("&Effort", self.effort)
         self.options.addRow("Sa&mples", self.samples)
-        for box in (self.relax, self.with_partner, self.avoid_waters):
+        for box in (self.check_input, self.binding, self.with_partner, self.relax, self.avoid_waters):
             self.options.addRow("", box)
 
+        self._unreadable: str | None = None
         self._chains: list[tuple[str, str]] = []
         self.scope.currentIndexChanged.connect(self._show_scope)
         self.input.currentIndexChanged.connect(self.refresh)
@@ -82,7 +108,8 @@ class PackForm(Form):
         if chains != self._chains:
             self._chains = chains
             self._list_chains()
-            self.scope.setCurrentIndex(self.scope.findData("residues" if len(chains) == 1 else "chains"))
+            if self.scope.currentData() != "mutation":
+                self.scope.setCurrentIndex(self.scope.findData("residues" if len(chains) == 1 else "chains"))
 
     def request(self) -> Request:
         arguments = {
@@ -95,18 +122,26 @@ class PackForm(Form):
             "samples": self.samples.value(),
             "waters": "avoid" if self.avoid_waters.isChecked() else "ignore",
         }
+        if self.scope.currentData() == "mutation":
+            return Request(pack_mutation, arguments | {"residue": self.mutant.currentData()})
+        arguments["check_input"] = int(self.check_input.isChecked())
         if self.scope.currentData() == "residues":
             return Request(pack_sidechains, arguments)
         if self.scope.currentData() == "sides":
             first, second = map(self._side_selection, self.sides)
-            arguments = {"selection": first, "partner": second} | arguments | {"selection": first}
-        return Request(pack_interface, arguments | {"with_partner": int(self.with_partner.isChecked())})
+            arguments |= {"selection": first, "partner": second}
+        return Request(
+            pack_interface,
+            arguments | {name: int(getattr(self, name).isChecked()) for name in ("with_partner", "binding")},
+        )
 
     def _chains_of_input(self) -> list[tuple[str, str]]:
         """(object, chain). Text that is not a name may be half typed, so it waits until the focus leaves."""
         text = self.input.currentText()
-        if self.input.findText(text) < 0 and self.input.hasFocus():
+        if self.is_being_typed:
             return self._chains
+        if text == self._unreadable:
+            return []
         try:
             objects = self.pymol.get_object_list(f"({text})") if text.strip() else []
             return [
@@ -115,6 +150,7 @@ class PackForm(Form):
                 for c in self.pymol.get_chains(f"({text}) and {whole(name)} and polymer")
             ]
         except CmdException:
+            self._unreadable = text  # PyMOL prints an error at every try
             return []
 
     def _list_chains(self) -> None:
@@ -145,4 +181,8 @@ class PackForm(Form):
 
     def _show_scope(self) -> None:
         self._side_lists.setVisible(self.scope.currentData() == "sides")
-        self.with_partner.setEnabled(self.scope.currentData() != "residues")
+        for widget in (self.mutant, self.main.labelForField(self.mutant)):
+            widget.setVisible(self.scope.currentData() == "mutation")
+        for box in (self.with_partner, self.binding):
+            box.setEnabled(self.scope.currentData() in ("chains", "sides"))
+        self.check_input.setEnabled(self.scope.currentData() != "mutation")

@@ -1,71 +1,74 @@
-"""Runs one job at a time in the worker process, and reports back on the GUI thread."""
+"""Runs one command at a time in a thread, with the engine in a worker process."""
 
-from contextlib import AbstractContextManager, ExitStack
 from threading import Thread
 from typing import Any
 
 from pymol import CmdException
 from pymol.Qt import QtCore
 
-from packpose.engine.errors import PackposeError
+from packpose.engine.progress import Progress
 from packpose.engine.worker import Worker
-from packpose.plugin.job import Job
+from packpose.plugin.host import Host
 
-Signal = getattr(QtCore, "Signal", None) or QtCore.pyqtSignal
+from .request import Request, Signal
+
+
+class WorkerHost(Host):
+    def __init__(self, worker: Worker, progress: Progress) -> None:
+        self.worker, self.progress, self.lines = worker, progress, list[str]()
+
+    def call(self, function: str, **arguments: Any) -> Any:
+        return self.worker.call(function, arguments, self.progress)
+
+    def say(self, lines: list[str]) -> None:
+        self.lines = lines
 
 
 class Runner(QtCore.QObject):
     progressed = Signal(float)
-    succeeded = Signal(str, list)  # the result's name, and a summary
+    succeeded = Signal(object, str, str)  # the request, the result's name, and what the command said
     failed = Signal(str)
-    _answered = Signal(object, object)  # the job, and the engine's result or error
+    _ended = Signal(object, str, str)  # the same, with no name after a failure
 
-    def __init__(self) -> None:
+    def __init__(self, pymol: Any) -> None:
         super().__init__()
+        self.pymol, self.is_busy = pymol, False
         self._worker: Worker | None = None
-        self._job: Job | None = None
-        self._undo = ExitStack()
-        self._answered.connect(self._conclude)
-
-    @property
-    def is_busy(self) -> bool:
-        return self._job is not None
+        self._is_aborted = False
+        self._ended.connect(self._conclude)
 
     def warm_up(self) -> Worker:
         if not self._worker or not self._worker.is_alive:
             self._worker = Worker()
         return self._worker
 
-    def start(self, preparation: AbstractContextManager[Job]) -> None:
-        """Raises if the job cannot be prepared; after that, one of the signals tells how it ended."""
-        self._job = self._undo.enter_context(preparation)
-        Thread(target=self._wait_for, args=(self.warm_up(), self._job), daemon=True).start()
+    def start(self, request: Request) -> None:
+        self.is_busy, self._is_aborted = True, False
+        Thread(
+            target=self._work, args=(request, WorkerHost(self.warm_up(), self.progressed.emit)), daemon=True
+        ).start()
 
     def abort(self) -> None:
-        if self._job:
+        """Killing the worker makes the command fail, and a command that fails changes nothing."""
+        if self.is_busy:
+            self._is_aborted = True
             self.stop_worker()
-            self._conclude(self._job, PackposeError("Aborted."))
 
     def stop_worker(self) -> None:
         if self._worker:
             self._worker.stop()
 
-    def _wait_for(self, worker: Worker, job: Job) -> None:
+    def _work(self, request: Request, host: WorkerHost) -> None:
         try:
-            self._answered.emit(job, worker.call(job.function, job.arguments, self.progressed.emit))
+            name = request.command(**request.arguments, _self=self.pymol, _host=host)
         except Exception as error:
-            self._answered.emit(job, error)
-
-    def _conclude(self, job: Job, answer: Any) -> None:
-        if job is not self._job:
-            return  # it was aborted
-        self._job = None
-        try:
-            with self._undo:
-                if isinstance(answer, Exception):
-                    raise answer
-                name, summary = job.finish(answer)
-        except Exception as error:  # PyQt5 ends the program on an exception that leaves a slot
-            self.failed.emit(str(error) if isinstance(error, PackposeError | CmdException) else repr(error))
+            self._ended.emit(request, "", error.message if isinstance(error, CmdException) else repr(error))
         else:
-            self.succeeded.emit(name, summary)
+            self._ended.emit(request, name, "\n".join(host.lines))
+
+    def _conclude(self, request: Request, name: str, message: str) -> None:
+        self.is_busy = False
+        if name:
+            self.succeeded.emit(request, name, message)
+        else:
+            self.failed.emit("Aborted." if self._is_aborted else message)

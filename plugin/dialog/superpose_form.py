@@ -4,10 +4,11 @@ from typing import Any
 
 from pymol.Qt import QtWidgets
 
-from packpose.plugin.commands import theseus_pp
+from packpose.plugin import theseus_pp
 from packpose.plugin.reading import whole
 
-from .form import Form, Request, choice
+from .form import Form, choice
+from .request import Request
 
 _ATOMS = [
     ("CA (C1' in nucleic acids)", "ca"),
@@ -31,6 +32,7 @@ _EXTRAS = {
 
 class SuperposeForm(Form):
     action = "&Superpose"
+    remembered = ("more", "atoms", "method")
 
     def __init__(self, pymol: Any) -> None:
         super().__init__(pymol)

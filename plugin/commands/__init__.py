@@ -1,0 +1,1 @@
+"""The PyMOL commands. Their docstrings are their `help` text."""
