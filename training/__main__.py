@@ -33,7 +33,7 @@ def main() -> None:
     )
     parser.add_argument("structures", type=Path, help="folder of PDB, mmCIF or .bcif.gz files")
     parser.add_argument("run", type=Path, help="folder for the arrays, checkpoints and weights")
-    parser.add_argument("--steps", type=int, default=6800, help="length of the schedule")
+    parser.add_argument("--steps", type=int, default=6200, help="length of the schedule")
     parser.add_argument("--batch", type=int, default=1152, help="residues per step and process")
     parser.add_argument("--processes", type=int, default=2, help="one per core")
     parser.add_argument("--seed", type=int, default=0, help="of the initial weights and the batches")

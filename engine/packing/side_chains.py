@@ -57,9 +57,8 @@ def pack_protein(
         _input_probability(prediction, original, turning) if options.check_input else [None] * len(turning)
     )
     names, probability = np.zeros(len(types), object), np.zeros(len(types))
-    names[pinned] = nearest_to_chi(
-        types[pinned], *(angle[pinned] for angle in protein.phi_psi), chi[pinned]
-    ).names()
+    phi, psi = protein.phi_psi
+    names[pinned] = nearest_to_chi(types[pinned], phi[pinned], psi[pinned], chi[pinned]).names()
     probability[pinned] = assess(prediction.predictor, pinned, prediction.scene, chi[pinned])
 
     open_to_choice = replace(prediction, modes=prediction.modes[np.isin(prediction.modes.residue, free)])

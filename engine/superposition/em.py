@@ -36,19 +36,24 @@ def find_mode(xyz: np.ndarray, present: np.ndarray, tolerance: float = TOLERANCE
     Two domains on a linker have a false summit between them, where neither is superposed.
     """
     moved = _rough_poses(xyz, present).apply(xyz)
-    climbs = [_climb(xyz, present, moved, tolerance)]
-    if (
-        np.quantile(climbs[0][0].variances, 0.2) > LOOSE
-        and (stretch := most_rigid_stretch(xyz, present)).any()
-    ):
-        start = kabsch(xyz, weighted_mean(moved, present * 1.0), present * stretch * 1.0)
-        start = kabsch(xyz, weighted_mean(start.apply(xyz), present * 1.0), present * stretch * 1.0)
-        climbs.append(_climb(xyz, present, start.apply(xyz), tolerance))
-    return max(climbs, key=lambda climb: climb[1])[0]
+    fit = _climb(xyz, present, moved, tolerance)
+    if np.quantile(fit.variances, 0.2) < LOOSE or not (stretch := most_rigid_stretch(xyz, present)).any():
+        return fit
+    for _ in range(2):
+        moved = kabsch(xyz, weighted_mean(moved, present * 1.0), present * stretch * 1.0).apply(xyz)
+    return max(fit, _climb(xyz, present, moved, tolerance), key=lambda summit: _height(summit, xyz, present))
 
 
-def _climb(xyz: np.ndarray, present: np.ndarray, moved: np.ndarray, tolerance: float) -> tuple[Fit, float]:
-    """The nearest summit, and its height: a lower bound on the log density, but for a constant."""
+def _height(fit: Fit, xyz: np.ndarray, present: np.ndarray) -> float:
+    """The lower bound on the log density that the climb raises, but for a constant."""
+    totals, beta = fit.weights.sum(axis=0), fit.variance_scale
+    surprise = squared_distances(fit.poses.apply(xyz), fit.mean) / fit.variances + 3 / totals
+    prior = VARIANCE_SHAPE * np.log(beta / fit.variances) - beta / fit.variances
+    volume = -1.5 * ((present.sum(axis=0) - 1) * np.log(fit.variances) + np.log(totals))
+    return log_student_t(surprise[present], fit.nu) + float((prior + volume).sum())
+
+
+def _climb(xyz: np.ndarray, present: np.ndarray, moved: np.ndarray, tolerance: float) -> Fit:
     weights, nu, beta = present * 1.0, NU_START, 0.0
     shape = VARIANCE_SHAPE + 1.5 * (present.sum(axis=0) - 1)
     for iteration in range(1, MOST_ITERATIONS + 1):
@@ -67,13 +72,7 @@ def _climb(xyz: np.ndarray, present: np.ndarray, moved: np.ndarray, tolerance: f
         before, moved = moved, poses.apply(xyz)
         if converged := iteration > 2 and _has_settled(before, moved, present, tolerance):
             break
-    per_atom = shape * np.log(precisions) - 1.5 * np.log(weights.sum(axis=0)) - beta * precisions
-    height = (
-        log_student_t(surprise[present], nu) + float(per_atom.sum()) + len(shape) * VARIANCE_SHAPE * log(beta)
-    )
-    return Fit(
-        poses, weighted_mean(moved, weights), 1 / precisions, weights, nu, beta, iteration, converged
-    ), height
+    return Fit(poses, weighted_mean(moved, weights), 1 / precisions, weights, nu, beta, iteration, converged)
 
 
 def least_squares(xyz: np.ndarray, present: np.ndarray) -> Fit:

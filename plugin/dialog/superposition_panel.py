@@ -82,9 +82,8 @@ class SuperpositionPanel(Panel):
             for role in (QtGui.QPalette.ColorRole.Base, QtGui.QPalette.ColorRole.Text)
         )
         inked = ("text.color", "axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color")
-        with rc_context(
-            {"figure.facecolor": paper, "axes.facecolor": paper, "font.size": 9} | dict.fromkeys(inked, ink)
-        ):
+        theme: Any = {"figure.facecolor": paper, "axes.facecolor": paper, "font.size": 9}
+        with rc_context(theme | dict.fromkeys(inked, ink)):
             figure = spread_plot(record.result)
         old, self.canvas = self.canvas, FigureCanvasQTAgg(figure)
         self.canvas.setToolTip("Click or drag to select residues.")
