@@ -18,21 +18,22 @@ from .corpus import Corpus
 from .loss import losses
 from .validate import recovery_by_effort
 
-LEARNING_RATE = 2.5e-3
 WEIGHT_DECAY = 0.1
 WARM_UP_STEPS = 60
 DECAYING_SHARE = 0.7
 DRAFT_WEIGHT = 0.5
 REFINED_SHARE = 0.2
-DROPOUT_FROM = 0.4  # share of the run; until then the network is too short of training to memorise
+DROPOUT_FROM = 0.4  # share of a fresh run; until then the network is too short of training to memorise
 AVERAGE_DECAY = 0.995
-VALID_ENTRIES = 36
+VALID_ENTRIES = 64
 
 
 @dataclass(frozen=True)
 class Settings:
     run: Path
+    start_from: Path | None
     steps: int
+    learning_rate: float
     batch: int
     processes: int
     seed: int
@@ -44,7 +45,8 @@ class Trainer:
     def __init__(self, rank: int, settings: Settings) -> None:
         self.rank, self.settings = rank, settings
         torch.manual_seed(settings.seed)
-        self.network = Network.untrained().run_on(settings.device)
+        network = Network.load(settings.start_from) if settings.start_from else Network.untrained()
+        self.network = network.run_on(settings.device)
         self.average = AveragedModel(self.network, multi_avg_fn=get_ema_multi_avg_fn(AVERAGE_DECAY))
 
         # Muon's step is costly, so each process updates a share of the matrices and sends it round.
@@ -78,7 +80,7 @@ class Trainer:
         # All processes refine in the same steps, or they would wait for each other.
         refine = np.random.default_rng([self.settings.seed, self.step]).random() < REFINED_SHARE
         torch.manual_seed(rng.spawn(1)[0].integers(2**31))
-        self.network.train(self.step >= DROPOUT_FROM * self.settings.steps)
+        self.network.train(bool(self.settings.start_from) or self.step >= DROPOUT_FROM * self.settings.steps)
         batch = draw_batch(corpus, self.settings.batch, rng)
         draft_loss, atom_loss = losses(self.network, batch, refine, rng)
         ((DRAFT_WEIGHT * draft_loss + atom_loss) / self.settings.batch).backward()
@@ -93,9 +95,9 @@ class Trainer:
         distributed.all_reduce(summed)
         nn.utils.vector_to_parameters(summed / summed.norm().clamp(min=self.settings.processes), gradients)
         remaining = 1 - self.step / self.settings.steps
-        rate = LEARNING_RATE * min((self.step + 1) / WARM_UP_STEPS, 1, remaining / DECAYING_SHARE)
+        share_of_peak = min((self.step + 1) / WARM_UP_STEPS, 1, remaining / DECAYING_SHARE)
         for optimizer in self.optimizers:
-            optimizer.param_groups[0]["lr"] = rate
+            optimizer.param_groups[0]["lr"] = self.settings.learning_rate * share_of_peak
             optimizer.step()
         with torch.no_grad():
             for owner, share in enumerate(self.shares):
