@@ -2,9 +2,16 @@
 
 import numpy as np
 
+_NEXT, _PREVIOUS = np.array([1, 2, 0]), np.array([2, 0, 1])
+
 
 def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.einsum("...i,...i->...", a, b)
+
+
+def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """As `np.cross`, whose checks take longer than the arithmetic on a few hundred vectors."""
+    return a[..., _NEXT] * b[..., _PREVIOUS] - a[..., _PREVIOUS] * b[..., _NEXT]
 
 
 def length(vectors: np.ndarray) -> np.ndarray:
@@ -31,8 +38,8 @@ def bond_frame(a: np.ndarray, b: np.ndarray, c: np.ndarray) -> np.ndarray:
     z runs along the bond, and x points to the side of `a`.
     """
     z = unit(c - b)
-    y = unit(np.cross(z, a - b))
-    return np.stack([np.cross(y, z), y, z], axis=-2)
+    y = unit(cross(z, a - b))
+    return np.stack([cross(y, z), y, z], axis=-2)
 
 
 def dihedral(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> np.ndarray:

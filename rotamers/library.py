@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -22,6 +23,7 @@ ROTAMER_COUNTS = {
 # fmt: on
 PHI_AT_END, PSI_AT_END = np.radians([-60, 60])  # populated by every type, and neither helix nor strand
 
+_BLOCK = 256  # residues whose rotamers are compared at a time, within the cache
 _COUNTS = np.array([ROTAMER_COUNTS.get(acid.name, 0) for acid in AMINO_ACIDS])
 _FIRST_COLUMN = (np.cumsum(_COUNTS) - _COUNTS)[STANDARD_TYPE]
 _COUNTS = _COUNTS[STANDARD_TYPE]
@@ -51,12 +53,6 @@ class Rotamers:
         """Such as `g- t`, `t 80` or `endo`: a well for each χ, or its bin's mean in degrees."""
         return list(map(_name, self.types.tolist(), np.degrees(self.chi).round().astype(int).tolist()))
 
-    def _lowest(self, cost: np.ndarray) -> Rotamers:
-        starts = np.flatnonzero(np.diff(self.residue, prepend=-1))
-        lowest = np.repeat(np.minimum.reduceat(cost, starts), np.diff(starts, append=len(self)))
-        winners = np.flatnonzero(cost == lowest)
-        return self[winners[np.searchsorted(winners, starts)]]
-
 
 def look_up(types: np.ndarray, phi: np.ndarray, psi: np.ndarray) -> Rotamers:
     """Every rotamer of each residue at the nearest grid point, likeliest first.
@@ -75,9 +71,12 @@ def look_up(types: np.ndarray, phi: np.ndarray, psi: np.ndarray) -> Rotamers:
 
 def nearest_to_chi(types: np.ndarray, phi: np.ndarray, psi: np.ndarray, chi: np.ndarray) -> Rotamers:
     """For each residue that has rotamers, the one with the least squared difference from `chi`."""
-    rotamers = look_up(types, phi, psi)
-    difference = chi_difference(rotamers.types, rotamers.chi, chi[rotamers.residue])
-    return rotamers._lowest(dot(difference, difference))
+
+    def cost(rotamers: Rotamers) -> np.ndarray:
+        difference = chi_difference(rotamers.types, rotamers.chi, chi[rotamers.residue])
+        return dot(difference, difference)
+
+    return _cheapest(types, phi, psi, cost)
 
 
 def nearest_to_atoms(types: np.ndarray, phi: np.ndarray, psi: np.ndarray, xyz: np.ndarray) -> Rotamers:
@@ -85,12 +84,28 @@ def nearest_to_atoms(types: np.ndarray, phi: np.ndarray, psi: np.ndarray, xyz: n
 
     Give as few atoms as are known and leave the rest NaN. Equivalent atoms may swap names.
     """
-    rotamers = look_up(types, phi, psi)
-    given = xyz[rotamers.residue]
-    built = build(rotamers.types, given, rotamers.chi)
-    swapped = np.take_along_axis(built, TWIN_SLOT[rotamers.types, :, None], axis=1)
-    costs = [np.nansum((atoms - given)[:, CB:] ** 2, axis=(1, 2)) for atoms in (built, swapped)]
-    return rotamers._lowest(np.minimum(*costs))
+
+    def cost(rotamers: Rotamers) -> np.ndarray:
+        given = xyz[rotamers.residue]
+        built = build(rotamers.types, given, rotamers.chi)
+        swapped = np.take_along_axis(built, TWIN_SLOT[rotamers.types, :, None], axis=1)
+        return np.minimum(*(np.nansum((atoms - given)[:, CB:] ** 2, axis=(1, 2)) for atoms in (built, swapped)))
+
+    return _cheapest(types, phi, psi, cost)
+
+
+def _cheapest(
+    types: np.ndarray, phi: np.ndarray, psi: np.ndarray, cost: Callable[[Rotamers], np.ndarray]
+) -> Rotamers:
+    winners = []
+    for block in np.split(np.arange(len(types)), range(_BLOCK, len(types), _BLOCK)):
+        rotamers = look_up(types[block], phi[block], psi[block])
+        rotamers = replace(rotamers, residue=block[rotamers.residue])
+        costs, starts = cost(rotamers), np.flatnonzero(np.diff(rotamers.residue, prepend=-1))
+        lowest = np.repeat(np.minimum.reduceat(costs, starts), np.diff(starts, append=len(costs)))
+        ties = np.flatnonzero(costs == lowest)
+        winners.append(vars(rotamers[ties[np.searchsorted(ties, starts)]]).values())
+    return Rotamers(*map(np.concatenate, zip(*winners, strict=True)))
 
 
 def _grid_index(angle: np.ndarray, at_end: float) -> np.ndarray:

@@ -3,6 +3,9 @@
 `types` is (residues,), `xyz` is (residues, 14, 3) and `chi` is (residues, 4).
 """
 
+from collections.abc import Iterator
+from itertools import pairwise
+
 import numpy as np
 
 from .amino_acids import (
@@ -20,7 +23,7 @@ from .amino_acids import (
     C,
     N,
 )
-from .geometry import bond_frame, dihedral, dot, length, place_atom, unit, wrap
+from .geometry import bond_frame, cross, dihedral, dot, length, place_atom, unit, wrap
 
 _PROLINE_CD_N = 1.474
 _CG, _CD = CB + 1, CB + 2
@@ -28,7 +31,7 @@ _CG, _CD = CB + 1, CB + 2
 
 def build(types: np.ndarray, xyz: np.ndarray, chi: np.ndarray) -> np.ndarray:
     """Put ideal side chains, CB included, on the N, CA and C of `xyz`. The backbone is kept."""
-    local, _ = _turn_bonds(types, np.exp(1j * np.nan_to_num(chi)))
+    *_, local = _turn_bonds(types, np.exp(1j * np.where(HAS_CHI[types], chi, 0)))
     built = xyz.copy()
     built[:, CB:] = xyz[:, CA, None] + local @ residue_frames(xyz)
     prolines = types == TYPE["PRO"]
@@ -55,7 +58,13 @@ def position_moments(types: np.ndarray, resultants: np.ndarray) -> tuple[np.ndar
     `resultants` (residues, 4) is the mean of exp(iχ). Returns the mean positions (residues, 10, 3)
     in the residue's frame, and the mean squared distances from them (residues, 10).
     """
-    return _turn_bonds(types, resultants)
+    stages = [_TEMPLATES[types, CB:], *_turn_bonds(types, resultants)]
+    variance = np.zeros(stages[0].shape[:2])
+    # A mean of turns pulls atoms towards the axis, and the squared radius that they lose is their variance.
+    for k, (before, after) in zip(reversed(range(MAX_CHI)), pairwise(stages), strict=True):
+        pivot = _PIVOTS[types, k, None]
+        variance += length(before - pivot) ** 2 - length(after - pivot) ** 2
+    return stages[-1], variance
 
 
 def residue_frames(xyz: np.ndarray) -> np.ndarray:
@@ -63,25 +72,15 @@ def residue_frames(xyz: np.ndarray) -> np.ndarray:
     return bond_frame(xyz[:, C], xyz[:, N], xyz[:, CA])
 
 
-def _turn_bonds(types: np.ndarray, turns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Turn the template about each bond, from the tip inwards so that no axis has moved yet.
-
-    A turn shorter than 1 is a mean of turns: it pulls atoms towards the axis, and the squared
-    radius that they lose is their variance.
-    """
-    local = _TEMPLATES[types, CB:]
-    variance = np.zeros(local.shape[:2])
+def _turn_bonds(types: np.ndarray, turns: np.ndarray) -> Iterator[np.ndarray]:
+    """The template after each turn by exp(iχ), from the tip inwards so that no axis has moved yet."""
+    terms = np.stack([np.ones(turns.shape), turns.real, turns.imag], axis=-1)
+    rotations = np.einsum("nkt,nktij->nkij", terms, _RODRIGUES[types])
+    local, moved_by = _TEMPLATES[types, CB:], MOVED_BY[types, CB:, None]
     for k in reversed(range(MAX_CHI)):
-        rows = np.flatnonzero(HAS_CHI[types, k])
-        kinds = types[rows]
-        origin, axes = _TEMPLATES[kinds, CHI_PATH[k + 2], None], _TEMPLATE_AXES[kinds, k]
-        about_bond = (local[rows] - origin) @ axes.swapaxes(1, 2)
-        across = about_bond[..., 0] + 1j * about_bond[..., 1]
-        turned = across * np.where(MOVED_BY[kinds, CB:] > k, turns[rows, k, None], 1)
-        about_bond[..., 0], about_bond[..., 1] = turned.real, turned.imag
-        local[rows] = origin + about_bond @ axes
-        variance[rows] += np.abs(across) ** 2 - np.abs(turned) ** 2
-    return local, variance
+        pivot = _PIVOTS[types, k, None]
+        local = np.where(moved_by > k, (local - pivot) @ rotations[:, k] + pivot, local)
+        yield local
 
 
 def _close_proline(xyz: np.ndarray) -> np.ndarray:
@@ -111,5 +110,12 @@ def _template(acid: AminoAcid) -> np.ndarray:
     return template
 
 
+def _rodrigues_terms(axes: np.ndarray) -> np.ndarray:
+    """The matrices (..., 3, 3, 3) that, weighted by 1, cos χ and sin χ, turn row vectors about `axes`."""
+    along = axes[..., :, None] * axes[..., None, :]
+    return np.stack([along, np.eye(3) - along, cross(axes[..., None, :], np.eye(3))], axis=-3)
+
+
 _TEMPLATES = np.array([_template(acid) for acid in AMINO_ACIDS])
-_TEMPLATE_AXES = bond_frame(*(_TEMPLATES[:, CHI_PATH[start : start + MAX_CHI]] for start in range(3)))
+_PATHS = np.nan_to_num(_TEMPLATES[:, CHI_PATH[1:-1]])
+_PIVOTS, _RODRIGUES = _PATHS[:, 1:], _rodrigues_terms(unit(np.diff(_PATHS, axis=1)))

@@ -25,6 +25,11 @@ SG = CB + 1
 _KINDS = {element: index for index, element in enumerate(RADII)} | dict.fromkeys(METALS, len(RADII))
 
 
+def quick_tree(points: np.ndarray) -> KDTree:
+    """For a search or two, where building the tree is much of the work."""
+    return KDTree(points, leafsize=16, balanced_tree=False, compact_nodes=False)
+
+
 def _closest_approach() -> np.ndarray:
     radii, polar = np.array(list(RADII.values())), np.isin(list(RADII), ("N", "O"))
     table = radii[:, None] + radii - np.where(polar[:, None] & polar, FREE_POLAR_OVERLAP, FREE_OVERLAP)
@@ -68,16 +73,18 @@ class Environment:
         self._kind = np.concatenate([_SLOT_KINDS[protein.types].ravel(), others])
         self._first_water = len(self.xyz) - len(water_xyz)
         self._present = np.flatnonzero(~np.isnan(self.xyz[:, 0]))
+        self._tree: KDTree | None = None
         self.disulfide_partner = self._pair_sulfurs()
+
+    def move(self, residues: np.ndarray, xyz: np.ndarray) -> None:
+        self.residue_xyz[residues], self._tree = xyz, None
 
     def pairs(self, residues: np.ndarray, xyz: np.ndarray, margin: float) -> Pairs:
         """The pairs that side chains `xyz` of these residues would come within `margin` of paying for."""
         types = self.protein.types[residues]
         rows, slots = np.nonzero(MOVED_BY[types])
-        trees = [
-            KDTree(points, balanced_tree=False) for points in (xyz[rows, slots], self.xyz[self._present])
-        ]
-        near = trees[0].sparse_distance_matrix(trees[1], 3.2 + margin, output_type="ndarray")
+        self._tree = self._tree or quick_tree(self.xyz[self._present])
+        near = quick_tree(xyz[rows, slots]).sparse_distance_matrix(self._tree, 3.2 + margin, output_type="ndarray")
         row, slot, atom = rows[near["i"]], slots[near["i"]], self._present[near["j"]]
         closest = _CLOSEST[_SLOT_KINDS[types[row], slot], self._kind[atom]]
         residue, owner, their_slot = residues[row], self.owner[atom], atom % SLOTS

@@ -13,7 +13,7 @@ from .decode import Modes, assess, window_mass
 from .options import PackOptions
 from .paper import nearest_to_key_atoms, predict_key_atoms
 from .protein import Protein
-from .relax import Relaxation, snap
+from .relax import Relaxation, Wells, snap
 from .search import Prediction
 
 WIDEST_DRAW = np.radians(15)
@@ -30,6 +30,7 @@ class Conformation:
 
 def conformations(
     prediction: Prediction,
+    wells: Wells,
     water_xyz: np.ndarray,
     options: PackOptions,
     rng: np.random.Generator,
@@ -42,13 +43,13 @@ def conformations(
             rotamers, rotamers.chi, assess(prediction.predictor, residues, prediction.scene, rotamers.chi)
         )
     elif not options.samples:
-        yield _settle(protein, water_xyz, modes, np.log(modes.probability), options.relax)
+        yield _settle(protein, water_xyz, modes, wells, np.log(modes.probability), options.relax)
     for _ in range(options.samples):
         spread = np.minimum(np.sqrt(-2 * np.log(np.abs(modes.resultant).clip(1e-6, 1))), WIDEST_DRAW)
         drawn = replace(modes, chi=wrap(modes.chi + _shakes(protein, modes, rng) * spread))
         # The highest of these scores is a draw by weight, and a clash falls back on the next draw.
         scores = np.log(modes.weight) + rng.gumbel(size=len(modes))
-        yield _settle(protein, water_xyz, drawn, scores, options.relax)
+        yield _settle(protein, water_xyz, drawn, snap(protein, drawn), scores, options.relax)
 
 
 def _shakes(protein: Protein, modes: Modes, rng: np.random.Generator) -> np.ndarray:
@@ -57,9 +58,8 @@ def _shakes(protein: Protein, modes: Modes, rng: np.random.Generator) -> np.ndar
 
 
 def _settle(
-    protein: Protein, water_xyz: np.ndarray, modes: Modes, scores: np.ndarray, relax: bool
+    protein: Protein, water_xyz: np.ndarray, modes: Modes, wells: Wells, scores: np.ndarray, relax: bool
 ) -> Conformation:
-    wells = snap(protein, modes)
     if relax:
         chosen, chi = Relaxation(protein, water_xyz, modes, wells, scores).run()
     else:

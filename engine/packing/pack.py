@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from packpose.engine.errors import PackposeError, about
 from packpose.engine.files import StructureLike, as_structure
@@ -17,6 +18,8 @@ from .rebuild import rebuild
 from .result import PackedModel, PackedResidue, Packing
 from .scope import Scope, find_scopes
 from .side_chains import Pins, pack_protein
+
+VICINITY = 18.0  # Å from a packed CA; two arginines that far apart cannot touch
 
 
 def pack(
@@ -77,13 +80,29 @@ def _pack_parts(
 
 def _parts(scope: Scope, with_partner: bool) -> list[tuple[np.ndarray, Protein]]:
     """Residues that see each other: all of them, or each side with whatever belongs to no side."""
+    protein, packed = scope.protein, scope.packed
     if with_partner or not scope.interface:
-        return [(np.arange(len(scope.protein)), scope.protein)]
-    sides, parts = scope.interface.sides, []
-    for side in np.unique(sides.of_residue[scope.packed]):
-        members = np.flatnonzero(np.isin(sides.of_residue, (side, -1)))
-        parts.append((members, scope.protein.part(members, np.isin(sides.of_other, (side, -1)))))
-    return parts
+        return [_vicinity(protein, packed, True, True)]
+    of_residue, of_other = scope.interface.sides.of_residue, scope.interface.sides.of_other
+    return [
+        _vicinity(
+            protein, packed[of_residue[packed] == side], np.isin(of_residue, (side, -1)), np.isin(of_other, (side, -1))
+        )
+        for side in np.unique(of_residue[packed])
+    ]
+
+
+def _vicinity(
+    protein: Protein, packed: np.ndarray, residues: np.ndarray | bool, others: np.ndarray | bool
+) -> tuple[np.ndarray, Protein]:
+    """Of the masked residues and other atoms, those near enough to bear on the packed residues."""
+    tree = KDTree(protein.xyz[packed, CA])
+    near_residues, near_others = (
+        np.isfinite(tree.query(points, distance_upper_bound=VICINITY)[0])
+        for points in (protein.xyz[:, CA], protein.other_xyz)
+    )
+    members = np.flatnonzero(residues & near_residues)
+    return members, protein.part(members, others & near_others)
 
 
 def _packed_model(

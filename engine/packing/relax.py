@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from packpose.rotamers.amino_acids import CHI_PATH, MAX_CHI, MOVED_BY, TYPE
-from packpose.rotamers.geometry import dot, unit
+from packpose.rotamers.geometry import cross, dot, unit
 from packpose.rotamers.library import Rotamers, nearest_to_chi
 from packpose.rotamers.side_chains import build, chi_difference
 
@@ -32,6 +32,9 @@ class Wells:
     start: np.ndarray  # (modes, 4) the network's angles, brought into the well
     low: np.ndarray
     high: np.ndarray
+
+    def __getitem__(self, modes: np.ndarray) -> Wells:
+        return Wells(*(part[modes] for part in vars(self).values()))
 
 
 def snap(protein: Protein, modes: Modes) -> Wells:
@@ -114,7 +117,8 @@ class Relaxation:
         pairs = self.environment.pairs(self.modes.residue[rows], xyz, MARGIN)
         for _ in range(STEPS):
             overlap, apart = self.environment.overlaps(pairs, xyz)
-            pressed = overlap != 0
+            if not (pressed := overlap != 0).any():
+                break
             moving, step = self._step(rows, xyz, pairs[pressed], overlap[pressed], apart[pressed], together)
             moved = rows[moving]
             self.chi[moved] = (self.chi[moved] + step).clip(self.wells.low[moved], self.wells.high[moved])
@@ -140,7 +144,7 @@ class Relaxation:
         levers = xyz[pairs.row, pairs.slot, None] - pivots
         types = self.protein.types[self.modes.residue[rows[pairs.row]]]
         turns_atom = MOVED_BY[types, pairs.slot, None] > np.arange(MAX_CHI)
-        widening = np.where(turns_atom, dot(np.cross(axes, levers), unit(apart)[:, None]), 0)
+        widening = np.where(turns_atom, dot(cross(axes, levers), unit(apart)[:, None]), 0)
 
         # When the other side gives way too, each needs to go only part of the distance.
         shared = together & (self._place_of[self.environment.owner[pairs.atom]] >= 0)
@@ -156,4 +160,4 @@ class Relaxation:
         return build(self.protein.types[residues], self.protein.xyz[residues], self.chi[rows])
 
     def _place(self, rows: np.ndarray, xyz: np.ndarray) -> None:
-        self.environment.residue_xyz[self.modes.residue[rows]] = xyz
+        self.environment.move(self.modes.residue[rows], xyz)

@@ -17,7 +17,7 @@ from .conformations import conformations
 from .decode import assess
 from .options import PackOptions
 from .protein import Protein
-from .relax import snap
+from .relax import Wells, snap
 from .result import Alternative, PackedResidue
 from .search import Prediction, predict, shipped_network
 from .variance import side_chain_variance
@@ -52,7 +52,9 @@ def pack_protein(
     prediction = predict(
         shipped_network(options.device), protein, free, options.effort, progress, also=pinned
     )
-    variance, alternatives = side_chain_variance(types, prediction.modes).tolist(), _alternatives(prediction)
+    wells = snap(protein, prediction.modes)
+    variance = side_chain_variance(types, prediction.modes).tolist()
+    alternatives = _alternatives(prediction, wells)
     as_given = (
         _input_probability(prediction, original, turning) if options.check_input else [None] * len(turning)
     )
@@ -61,9 +63,10 @@ def pack_protein(
     names[pinned] = nearest_to_chi(types[pinned], phi[pinned], psi[pinned], chi[pinned]).names()
     probability[pinned] = assess(prediction.predictor, pinned, prediction.scene, chi[pinned])
 
-    open_to_choice = replace(prediction, modes=prediction.modes[np.isin(prediction.modes.residue, free)])
+    is_open = np.isin(prediction.modes.residue, free)
+    open_to_choice = replace(prediction, modes=prediction.modes[is_open])
     choosing = np.setdiff1d(turning, pinned)
-    for chosen in conformations(open_to_choice, water_xyz, options, rng):
+    for chosen in conformations(open_to_choice, wells[is_open], water_xyz, options, rng):
         chi[choosing], names[choosing], probability[choosing] = (
             chosen.chi,
             chosen.rotamers.names(),
@@ -81,9 +84,9 @@ def pack_protein(
         yield xyz, dict(zip(turning.tolist(), rows, strict=True))
 
 
-def _alternatives(prediction: Prediction) -> list[tuple[Alternative, ...]]:
+def _alternatives(prediction: Prediction, wells: Wells) -> list[tuple[Alternative, ...]]:
     protein, modes = prediction.predictor.protein, prediction.modes
-    wells, probability = snap(protein, modes), prediction.calibrate(modes.probability).tolist()
+    probability = prediction.calibrate(modes.probability).tolist()
     angles = _in_degrees(protein.types[modes.residue], wells.start)
     listed = list(map(Alternative, wells.rotamers.names(), angles, probability))
     return [tuple(listed[start:end]) for start, end in pairwise([*modes.first_rows, len(modes)])]

@@ -34,12 +34,32 @@ class Graph:
     nodes: Tensor  # (residues, NODE_FEATURES)
     neighbours: Tensor  # (residues, NEIGHBOURS)
     absent: Tensor  # (residues, NEIGHBOURS), padding where there are too few
-    offsets: Tensor  # (residues, NEIGHBOURS), 0 unless near in the chain
-    directions: Tensor  # (residues, NEIGHBOURS, 3), in the residue's frame
-    edges: Tensor  # (residues, NEIGHBOURS, EDGE_FEATURES)
+    relations: Tensor  # (residues, NEIGHBOURS) the neighbour's type, and its offset if near in the chain
+    steps: Tensor  # (residues, NEIGHBOURS, 3) from CA to CA; like the shapes, in the residue's frame
+    shape: Tensor  # (residues, 5, 3) N, CA, C, O and CB, from CA
+    their_shapes: Tensor  # (residues, NEIGHBOURS, 5, 3)
 
-    def __getitem__(self, rows: Tensor) -> Graph:
-        return Graph(*(gather(getattr(self, field.name), rows) for field in fields(self)))
+    def __getitem__(self, rows: Tensor | slice) -> Graph:
+        return Graph(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    @property
+    def directions(self) -> Tensor:
+        return torch.nn.functional.normalize(self.steps, dim=-1)
+
+    def edge_features(self) -> Tensor:
+        """The neighbour's place and pose, and distances between atoms: (..., EDGE_FEATURES)."""
+        own, placed = self.shape[:, None], self.their_shapes + self.steps[:, :, None]
+        distances = (placed[:, :, [CB, O, N, CB, CB]] - own[:, :, [CB, CB, CB, O, N]]).norm(dim=-1)
+        hydrogen_bonds = (placed[:, :, [N, O]] - own[:, :, [O, N]]).norm(dim=-1)
+        features = [
+            self.steps / 6,
+            self.directions,
+            self.their_shapes[:, :, [N, C, O, CB]].flatten(2) / 1.5,
+            radial_basis(distances[..., 0], 3.5, 14, 14),
+            radial_basis(distances[..., 1:], 3, 12, 10).flatten(2),
+            radial_basis(hydrogen_bonds, 2.7, 4.5, 4).flatten(2),
+        ]
+        return torch.cat(features, dim=-1)
 
 
 def build_graph(protein: Protein, device: torch.device) -> Graph:
@@ -52,18 +72,17 @@ def build_graph(protein: Protein, device: torch.device) -> Graph:
     # Differences come before the cast, so that precision does not depend on the origin.
     shapes = torch.tensor(backbone - backbone[:, [CA]], dtype=torch.float32, device=device)
     steps = torch.tensor(backbone[neighbours, CA] - backbone[:, [CA]], dtype=torch.float32, device=device)
-    steps = steps @ frames.mT
-    their_shapes = (gather(shapes, index).flatten(1, 2) @ frames.mT).unflatten(1, (NEIGHBOURS, -1))
-    directions = torch.nn.functional.normalize(steps, dim=-1)
+    types = STANDARD_TYPE[protein.types]
     return Graph(
-        types=torch.tensor(STANDARD_TYPE[protein.types], device=device),
+        types=torch.tensor(types, device=device),
         frames=frames,
         nodes=_node_features(protein).to(device),
         neighbours=index,
         absent=torch.tensor(absent, device=device),
-        offsets=torch.tensor(_chain_offsets(protein, neighbours), device=device),
-        directions=directions,
-        edges=_edge_features(shapes @ frames.mT, their_shapes, steps, directions),
+        relations=torch.tensor(types[neighbours] * OFFSETS + _chain_offsets(protein, neighbours), device=device),
+        steps=steps @ frames.mT,
+        shape=shapes @ frames.mT,
+        their_shapes=(gather(shapes, index).flatten(1, 2) @ frames.mT).unflatten(1, (NEIGHBOURS, -1)),
     )
 
 
@@ -107,19 +126,3 @@ def _node_features(protein: Protein) -> Tensor:
     flanks += [np.where(protein.links[1] >= 0, phi[protein.links[1]], np.nan), phi + psi]
     encoded = [fourier(torsions, 9).flatten(1), fourier(torch.tensor(np.column_stack(flanks)), 3).flatten(1)]
     return torch.cat([torch.tensor(plain), *encoded], dim=1).float()
-
-
-def _edge_features(own: Tensor, theirs: Tensor, steps: Tensor, directions: Tensor) -> Tensor:
-    """The neighbour's place and pose in the residue's frame, and distances between their atoms."""
-    placed = theirs + steps[:, :, None]
-    distances = (placed[:, :, [CB, O, N, CB, CB]] - own[:, None, [CB, CB, CB, O, N]]).norm(dim=-1)
-    hydrogen_bonds = (placed[:, :, [N, O]] - own[:, None, [O, N]]).norm(dim=-1)
-    features = [
-        steps / 6,
-        directions,
-        theirs[:, :, [N, C, O, CB]].flatten(2) / 1.5,
-        radial_basis(distances[..., 0], 3.5, 14, 14),
-        radial_basis(distances[..., 1:], 3, 12, 10).flatten(2),
-        radial_basis(hydrogen_bonds, 2.7, 4.5, 4).flatten(2),
-    ]
-    return torch.cat(features, dim=-1)

@@ -29,6 +29,7 @@ HEADS = 4
 HEAD_SCALARS = 24
 HEAD_WIDTH = HEAD_SCALARS + TENSOR_SIZE
 EDGE_WIDTH = 64
+BLOCK = 256  # residues whose edges are worked on at a time: bounds the memory, and stays in the cache
 
 
 class Features(NamedTuple):
@@ -37,12 +38,7 @@ class Features(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Geometry:
-    """What every layer needs to know of the graph."""
-
-    graph: Graph
-    edges: Tensor  # (residues, neighbours, EDGE_WIDTH)
-    harmonics: Tensor  # (residues, 1, 9, neighbours), in the residue's frame
+class Frames:
     turns: Tensor  # (residues, 8, 8), from the world to the residue's frame
 
     def to_local(self, tensors: Tensor) -> Tensor:
@@ -62,6 +58,17 @@ class Geometry:
         return Features(features.scalars + scalars, features.tensors + turned)
 
 
+@dataclass(frozen=True)
+class Edges:
+    """What every layer needs to know of the edges that lead to one block of residues."""
+
+    block: slice
+    sources: Tensor  # (residues, HEADS, neighbours) rows of the keys and values
+    absent: Tensor  # (residues, neighbours)
+    features: Tensor  # (residues, neighbours, EDGE_WIDTH)
+    harmonics: Tensor  # (residues, 1, 9, neighbours), in the residue's frame
+
+
 class Attention(nn.Module):
     def __init__(self) -> None:
         super().__init__()
@@ -71,27 +78,31 @@ class Attention(nn.Module):
         self.bias_and_radial = nn.Linear(EDGE_WIDTH, HEADS * (1 + HARMONICS_SIZE))
         self.mix = nn.Linear(HEADS * (HARMONICS_SIZE * HEAD_SCALARS + PRODUCT_SIZE + EDGE_WIDTH), WIDTH)
 
-    def forward(self, invariants: Tensor, geometry: Geometry, harmonics: Harmonics) -> Tensor:
-        queries, keys, values = self._project(self.norm(invariants), geometry)
-        from_edges = self.bias_and_radial(geometry.edges).mT.contiguous().unflatten(1, (HEADS, -1))
-        bias, radial = from_edges.split([1, HARMONICS_SIZE], dim=2)
-        logits = queries[:, :, None] @ keys.mT * HEAD_WIDTH**-0.5 + bias
-        attention = logits.masked_fill(geometry.graph.absent[:, None, None], -1e4).softmax(dim=-1)
+    def forward(self, invariants: Tensor, frames: Frames, edges: list[Edges], harmonics: Harmonics) -> Tensor:
+        queries, keys, values = self._project(self.norm(invariants), frames)
+        keys, values, messages = keys.flatten(0, 1), values.flatten(0, 1), []
+        for own in edges:
+            summed, attended_edges = self._attend(queries[own.block], keys, values, own)
+            from_scalars, outer = summed.split([HEAD_SCALARS, TENSOR_SIZE], dim=-1)
+            local = Frames(frames.turns[own.block]).to_local(outer.flatten(1, 2)).view(outer.shape)
+            parts = (from_scalars, harmonics.couple(local), attended_edges)
+            messages.append(self.mix(torch.cat([part.flatten(1) for part in parts], dim=-1)))
+        return torch.cat(messages)
 
-        # (residues, heads, 9, HEAD_WIDTH): Σ_j α φ Y ⊗ value
-        summed = (attention * (1 + radial) * geometry.harmonics) @ values
-        from_scalars, outer = summed.split([HEAD_SCALARS, TENSOR_SIZE], dim=-1)
-        from_tensors = harmonics.couple(geometry.to_local(outer.flatten(1, 2)).view(outer.shape))
-        attended_edges = attention[:, :, 0] @ geometry.edges
-        return self.mix(torch.cat([m.flatten(1) for m in (from_scalars, from_tensors, attended_edges)], -1))
-
-    def _project(self, invariants: Tensor, geometry: Geometry) -> tuple[Tensor, Tensor, Tensor]:
-        """Queries (residues, heads, width), and keys and values (residues, heads, neighbours, width)."""
+    def _project(self, invariants: Tensor, frames: Frames) -> tuple[Tensor, ...]:
+        """Queries, keys and values (residues, HEADS, HEAD_WIDTH)."""
         scalars = self.scalars(invariants).unflatten(1, (3 * HEADS, HEAD_SCALARS))
-        tensors = geometry.to_world(self.tensors(invariants).unflatten(1, (3 * HEADS, TENSOR_SIZE)))
-        queries, keys, values = torch.cat([scalars, tensors], dim=-1).chunk(3, dim=1)
-        rows = geometry.graph.neighbours[:, None] * HEADS + torch.arange(HEADS, device=keys.device)[:, None]
-        return queries, gather(keys.flatten(0, 1), rows), gather(values.flatten(0, 1), rows)
+        tensors = frames.to_world(self.tensors(invariants).unflatten(1, (3 * HEADS, TENSOR_SIZE)))
+        return torch.cat([scalars, tensors], dim=-1).chunk(3, dim=1)
+
+    def _attend(self, queries: Tensor, keys: Tensor, values: Tensor, edges: Edges) -> tuple[Tensor, Tensor]:
+        """Σ_j α φ Y ⊗ value (residues, HEADS, 9, HEAD_WIDTH), and Σ_j α edge (residues, HEADS, EDGE_WIDTH)."""
+        from_edges = self.bias_and_radial(edges.features).mT.contiguous().unflatten(1, (HEADS, -1))
+        bias, radial = from_edges.split([1, HARMONICS_SIZE], dim=2)
+        logits = queries[:, :, None] @ gather(keys, edges.sources).mT * HEAD_WIDTH**-0.5 + bias
+        attention = logits.masked_fill(edges.absent[:, None, None], -1e4).softmax(dim=-1)
+        summed = (attention * (1 + radial) * edges.harmonics) @ gather(values, edges.sources)
+        return summed, attention[:, :, 0] @ edges.features
 
 
 class Layer(nn.Module):
@@ -101,10 +112,10 @@ class Layer(nn.Module):
         self.feed_forward = nn.Sequential(nn.LayerNorm(WIDTH), mlp(WIDTH, 2 * WIDTH, WIDTH))
         self.dropout = nn.Dropout(DROPOUT)
 
-    def forward(self, features: Features, geometry: Geometry, harmonics: Harmonics) -> Features:
-        invariants = geometry.read(features)
-        message = self.dropout(self.attention(invariants, geometry, harmonics))
-        return geometry.add(features, message + self.dropout(self.feed_forward(invariants + message)))
+    def forward(self, features: Features, frames: Frames, edges: list[Edges], harmonics: Harmonics) -> Features:
+        invariants = frames.read(features)
+        message = self.dropout(self.attention(invariants, frames, edges, harmonics))
+        return frames.add(features, message + self.dropout(self.feed_forward(invariants + message)))
 
 
 class Trunk(nn.Module):
@@ -123,18 +134,20 @@ class Trunk(nn.Module):
     def forward(self, graph: Graph) -> tuple[Features, Tensor]:
         """The equivariant features, and the same as normalised invariants (residues, WIDTH)."""
         scalars = self.node_type(graph.types) + self.node_shape(graph.nodes)
-        geometry = self._geometry(graph, scalars)
+        edges = [self._edges(graph, scalars, slice(i, i + BLOCK)) for i in range(0, len(scalars), BLOCK)]
+        with torch.autocast(scalars.device.type, enabled=False):
+            frames = Frames(self.harmonics.wigner(graph.frames).to(edges[0].features.dtype))
         features = Features(scalars, scalars.new_zeros(len(scalars), TENSORS, TENSOR_SIZE))
         for layer in self.layers:
-            features = layer(features, geometry, self.harmonics)
-        return features, self.norm(geometry.read(features))
+            features = layer(features, frames, edges, self.harmonics)
+        return features, self.norm(frames.read(features))
 
-    def _geometry(self, graph: Graph, scalars: Tensor) -> Geometry:
-        shape = self.edge_shape(graph.edges)
-        targets = gather(graph.types, graph.neighbours) * OFFSETS + graph.offsets
-        target = gather(self.edge_target.weight.to(shape.dtype), targets)
-        edges = self.edge_out(shape + target + self.edge_source(scalars)[:, None])
-        with torch.autocast(edges.device.type, enabled=False):
-            harmonics = self.harmonics.of(graph.directions).mT[:, None].contiguous()
-            turns = self.harmonics.wigner(graph.frames)
-        return Geometry(graph, edges, harmonics.to(edges.dtype), turns.to(edges.dtype))
+    def _edges(self, whole: Graph, scalars: Tensor, block: slice) -> Edges:
+        graph = whole[block]
+        shape = self.edge_shape(graph.edge_features())
+        target = gather(self.edge_target.weight.to(shape.dtype), graph.relations)
+        features = self.edge_out(shape + target + self.edge_source(scalars[block])[:, None])
+        with torch.autocast(shape.device.type, enabled=False):
+            harmonics = self.harmonics.of(graph.directions).mT[:, None].contiguous().to(shape.dtype)
+        sources = graph.neighbours[:, None] * HEADS + torch.arange(HEADS, device=shape.device)[:, None]
+        return Edges(block, sources, graph.absent, features, harmonics)
