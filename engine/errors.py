@@ -13,6 +13,11 @@ def require_range(option: str, value: int, low: int, high: int) -> None:
         raise PackposeError(f"{option} must be from {low} to {high}, not {value}")
 
 
+def require_size(what: str, count: int, limit: int) -> None:
+    if count > limit:
+        raise PackposeError(f"too large: {count:,} {what}, and the limit is {limit:,}")
+
+
 def require_choice(option: str, value: str, choices: tuple[str, ...]) -> None:
     if value not in choices:
         raise PackposeError(f"{option} must be one of {', '.join(choices)}, not {value!r}")
@@ -27,3 +32,5 @@ def about(subject: object) -> Iterator[None]:
         raise PackposeError(f"{subject}: {error}") from None
     except OSError as error:
         raise PackposeError(f"{subject}: {error.strerror or error}") from None
+    except MemoryError:
+        raise PackposeError(f"{subject}: there is not enough memory for it") from None

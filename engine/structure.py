@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,9 +13,10 @@ import numpy as np
 from .errors import PackposeError
 
 if TYPE_CHECKING:
-    from .files import Source
+    from .files.mmcif import CifFile
+    from .files.pdb import PdbFile
 
-WATER_NAMES = ("HOH", "DOD", "WAT", "H2O", "SOL", "TIP", "TIP3", "TIP4", "T3P", "SPC")
+WATER_NAMES = ("HOH", "DOD", "WAT", "H2O", "SOL", "TIP", "TIP3", "TIP4", "TIP5", "T3P", "T4P", "SPC", "SPCE")
 # The Protein Data Bank's names, Amber's and CHARMM's.
 NUCLEOTIDE_NAMES = (
     *(sugar + base + end for sugar in ("", "D", "R") for base in "ACGTUI" for end in ("", "3", "5")),
@@ -31,6 +33,13 @@ class Residue(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.chain or self.segment}/{self.name} {self.number}{self.insertion}".lstrip("/")
+
+
+class AtomAddress(NamedTuple):
+    chain: str
+    number: int
+    insertion: str
+    name: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +88,10 @@ class Atoms:
             starts[1:] |= label[1:] != label[:-1]
         alternate = self.altloc != ""
         starts[1:] |= (self.residue_name[1:] != self.residue_name[:-1]) & ~(alternate[1:] & alternate[:-1])
+        # Two like residues in a row may have one number: then a whole N comes again.
+        nitrogens = np.flatnonzero((self.name == "N") & ~alternate & (self.occupancy >= 1))
+        is_repeat = (np.diff(np.cumsum(starts)[nitrogens]) == 0) & (np.diff(nitrogens) > 2)
+        starts[nitrogens[1:][is_repeat]] = True
         return np.cumsum(starts)
 
     @cached_property
@@ -121,6 +134,12 @@ class Atoms:
         """The chain's name, or the segment's where the chain has none."""
         return np.where(self.chain == "", self.chain_segment, self.chain)
 
+    def find(self, address: AtomAddress) -> np.ndarray:
+        """The indices of an atom's conformers."""
+        found = np.flatnonzero(self.number == address.number)
+        same = (self.chain[found] == address.chain) & (self.insertion[found] == address.insertion)
+        return found[same & (self.name[found] == address.name)]
+
     def residues(self, index: np.ndarray) -> list[Residue]:
         """The residue of each of the given atoms."""
         labels = (self.chain_segment, self.chain, self.number, self.insertion, self.residue_name)
@@ -147,5 +166,6 @@ class Structure:
 
     name: str
     models: list[Model]
-    source: Source | None = None
+    source: CifFile | PdbFile | None = None
     path: Path | None = None
+    links_to_mates: Sequence[tuple[AtomAddress, AtomAddress]] = ()  # bonds to a symmetry mate, by the header

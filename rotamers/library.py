@@ -89,7 +89,9 @@ def nearest_to_atoms(types: np.ndarray, phi: np.ndarray, psi: np.ndarray, xyz: n
         given = xyz[rotamers.residue]
         built = build(rotamers.types, given, rotamers.chi)
         swapped = np.take_along_axis(built, TWIN_SLOT[rotamers.types, :, None], axis=1)
-        return np.minimum(*(np.nansum((atoms - given)[:, CB:] ** 2, axis=(1, 2)) for atoms in (built, swapped)))
+        return np.minimum(
+            *(np.nansum((atoms - given)[:, CB:] ** 2, axis=(1, 2)) for atoms in (built, swapped))
+        )
 
     return _cheapest(types, phi, psi, cost)
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import gemmi
 import numpy as np
 import pytest
 from samples import simulate_ensemble
@@ -35,7 +36,7 @@ def table(path):
 
 
 def b_factors(path):
-    return np.array([site.atom.b_iso for site in read_structure(path).source.parsed[0].all()])
+    return np.array([site.atom.b_iso for site in gemmi.read_structure(path)[0].all()])
 
 
 def test_pack_gives_what_the_api_gives(dimer_file, dimer, capsys):

@@ -83,7 +83,7 @@ def test_a_packed_file_keeps_all_but_the_side_chains(dimer_file, packed_dimer, t
 
 def test_conect_records_follow_their_atoms(tmp_path):
     def bonds(path):
-        parsed = read_structure(path).source.parsed
+        parsed = gemmi.read_pdb(str(path), max_line_length=72)
         names = {site.atom.serial: str(site) for site in parsed[0].all()}
         return {(names[a], names[b]) for a, others in parsed.conect_map.items() for b in others}
 
@@ -95,14 +95,14 @@ def test_conect_records_follow_their_atoms(tmp_path):
     assert bonds(tmp_path / "out.pdb") == bonds(tmp_path / "in.pdb") != set()
 
 
-def test_mmcif_keeps_its_other_categories_and_long_names(dimer, tmp_path):
-    parsed = dimer.source.parsed.clone()
-    parsed.rename_chain("D", "D-2")
+def test_mmcif_keeps_its_other_categories_and_long_names(dimer_file, tmp_path):
+    parsed = gemmi.read_structure(str(dimer_file))
+    parsed.rename_chain("D", "D-2_receptor")
     parsed.setup_entities()
     document = parsed.make_mmcif_document()
     document[0].set_pair("_my_lab.note", "kept")
     document.write_file(str(tmp_path / "in.cif"))
-    packing = pack(tmp_path / "in.cif", residues="D-2/5-9")
+    packing = pack(tmp_path / "in.cif", residues="D-2_receptor/5-9")
     packing.write(tmp_path / "out.cif")
     assert gemmi.cif.read(str(tmp_path / "out.cif"))[0].find_value("_my_lab.note") == "kept"
     assert read_structure(tmp_path / "out.cif").models[0].xyz == pytest.approx(

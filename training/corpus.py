@@ -12,6 +12,7 @@ from biotite.structure.io import pdbx
 from tqdm import tqdm
 
 from packpose.engine.files import read_structure
+from packpose.engine.files.hierarchy import hierarchy_of
 from packpose.engine.formats import is_structure_file
 from packpose.engine.packing.protein import Protein, read_protein
 from packpose.engine.structure import Atoms, Model
@@ -56,7 +57,7 @@ def prepare(source: Path, split: str, cache: Path) -> Corpus:
         rows = [row for row in index(source) if row["split"] == split]
         if not rows:
             raise SystemExit(f"{source} has no structures in the {split} split")
-        entries = [_entry(Path(row["path"]), row["target_chains"]) for row in tqdm(rows, desc=split)]
+        entries = [_entry(Path(row["path"]), row["target_chains"]) for row in tqdm(rows, desc=split, disable=None)]
         sizes = Counter(row["cluster"] for row in rows)
         chances = [sizes[row["cluster"]] ** -CLUSTER_DAMPING for row in rows]
         _save(entries, np.array(chances) * [entry.weights.any() for entry in entries], folder)
@@ -97,8 +98,7 @@ def read_model(path: Path) -> tuple[Model, np.ndarray]:
     """The first model and its B-factors."""
     if is_structure_file(path):
         structure = read_structure(path)
-        assert structure.source
-        return structure.models[0], np.array([site.atom.b_iso for site in structure.source.parsed[0].all()])
+        return structure.models[0], np.array([site.atom.b_iso for site in hierarchy_of(structure)[0].all()])
     with gzip.open(path) as stream:
         array = pdbx.get_structure(
             pdbx.BinaryCIFFile.read(stream), model=1, extra_fields=["b_factor", "occupancy"]

@@ -1,14 +1,7 @@
-"""PDB and mmCIF files, through gemmi."""
+"""PDB and mmCIF files."""
 
-from .reading import Source, StructureLike, as_structure, read_structure
-from .writing import ModelEdit, write_edited, write_structure
+from .edit import ModelEdit
+from .reading import StructureLike, as_structure, read_structure
+from .writing import write_edited, write_structure
 
-__all__ = [
-    "ModelEdit",
-    "Source",
-    "StructureLike",
-    "as_structure",
-    "read_structure",
-    "write_edited",
-    "write_structure",
-]
+__all__ = ["ModelEdit", "StructureLike", "as_structure", "read_structure", "write_edited", "write_structure"]

@@ -16,6 +16,7 @@ METALS = "LI NA K RB CS MG CA SR BA V CR MN FE CO NI CU ZN MO W AG CD PT AU HG P
 RADII = {"C": 1.70, "N": 1.55, "O": 1.52, "S": 1.80, "SE": 1.90, "P": 1.80, "F": 1.47, "other": 1.75}
 FREE_OVERLAP = 0.4  # Å of overlap between van der Waals spheres that costs nothing
 FREE_POLAR_OVERLAP = 0.65  # between N and O, which may share a hydrogen
+CLASH = 0.2  # Å beyond the free overlap, from which it is reported
 STIFFNESS = 50.0  # in units of log probability per Å²
 WATER_STIFFNESS = 2.0  # a water gives way more readily than a side chain
 DISULFIDE = 2.04
@@ -43,6 +44,10 @@ def _kinds(elements: np.ndarray) -> np.ndarray:
 
 _CLOSEST = _closest_approach()
 _SLOT_KINDS = _kinds(ELEMENTS)
+
+
+def closest_to_water(elements: np.ndarray) -> np.ndarray:
+    return _CLOSEST[_kinds(elements), _KINDS["O"]]
 
 
 @dataclass(frozen=True)
@@ -84,7 +89,9 @@ class Environment:
         types = self.protein.types[residues]
         rows, slots = np.nonzero(MOVED_BY[types])
         self._tree = self._tree or quick_tree(self.xyz[self._present])
-        near = quick_tree(xyz[rows, slots]).sparse_distance_matrix(self._tree, 3.2 + margin, output_type="ndarray")
+        near = quick_tree(xyz[rows, slots]).sparse_distance_matrix(
+            self._tree, 3.2 + margin, output_type="ndarray"
+        )
         row, slot, atom = rows[near["i"]], slots[near["i"]], self._present[near["j"]]
         closest = _CLOSEST[_SLOT_KINDS[types[row], slot], self._kind[atom]]
         residue, owner, their_slot = residues[row], self.owner[atom], atom % SLOTS

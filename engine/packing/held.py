@@ -1,9 +1,11 @@
 """Finds the residues that must stay as they are, and says why."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.spatial import KDTree
 
-from packpose.engine.structure import Atoms
+from packpose.engine.structure import AtomAddress, Atoms
 from packpose.rotamers.amino_acids import CA, CB, ELEMENTS, TYPE, C, N
 from packpose.rotamers.backbone import virtual_cb
 from packpose.rotamers.geometry import length
@@ -18,14 +20,17 @@ TERMINAL_OXYGENS = ("OXT", "OT2", "OC2", "O1", "O2")
 # The carbon of a side chain's acid or amide, which can bond to another residue once it has lost an atom.
 _ACYL_SLOTS = {"ASN": CB + 1, "ASP": CB + 1, "GLN": CB + 2, "GLU": CB + 2}
 
+Links = Sequence[tuple[AtomAddress, AtomAddress]]
 
-def held_residues(protein: Protein, layout: Layout, atoms: Atoms) -> dict[int, str]:
+
+def held_residues(protein: Protein, layout: Layout, atoms: Atoms, links_to_mates: Links) -> dict[int, str]:
     """The reason, by residue. Later reasons are the more telling, and replace earlier ones."""
     unknown = (layout.slot_of_atom < 0) & ~atoms.is_hydrogen & ~np.isin(atoms.name, TERMINAL_OXYGENS)
     repeated = layout.other_atoms[layout.slot_of_atom[layout.other_atoms] >= 0]
     renamed = atoms.residue_name != atoms.residue_name[layout.slot_atoms[layout.residue_of_atom, CA]]
     mirrored_cb = virtual_cb(protein.xyz * [1, 1, -1]) * [1, 1, -1]
     reasons = {
+        "bonded to a symmetry mate": _in_links(layout, atoms, links_to_mates),
         "bonded to another residue": _bonded_to_others(protein) | _cross_linked(protein),
         "binds a metal": _binds_metal(protein),
         "in a disulfide": _in_disulfide(protein),
@@ -36,6 +41,15 @@ def held_residues(protein: Protein, layout: Layout, atoms: Atoms) -> dict[int, s
         "not a standard amino acid": protein.types == TYPE["UNK"],
     }
     return {residue: reason for reason, mask in reasons.items() for residue in np.flatnonzero(mask).tolist()}
+
+
+def _in_links(layout: Layout, atoms: Atoms, links: Links) -> np.ndarray:
+    """A header may outlive the atoms that it names, so both ends must be there."""
+    linked = np.zeros(len(atoms), dtype=bool)
+    for link in links:
+        ends = list(map(atoms.find, link))
+        linked[np.concatenate(ends)] |= all(map(len, ends))
+    return layout.residues_with(linked & (layout.slot_of_atom >= CB))
 
 
 def _side_chain_distances(protein: Protein, points: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from packpose.engine.errors import PackposeError
 from packpose.engine.structure import Atoms
 from packpose.rotamers.amino_acids import CA
 
+from .held import TERMINAL_OXYGENS
 from .protein import Layout, Protein
 from .reach import CONTACT, atoms_or_reach
 
@@ -31,7 +32,11 @@ def sides_by_chain(protein: Protein, layout: Layout, atoms: Atoms, within: np.nd
     """One side per polymer chain. Ligands and free amino acids belong to none, whatever their chain."""
     linked = np.append((protein.links[0] >= 0) | (protein.links[1] >= 0), False)
     polymer = np.flatnonzero(within & (linked[layout.residue_of_atom] | atoms.is_nucleotide))
-    keys = list(zip(atoms.chain_segment[polymer].tolist(), atoms.chain[polymer].tolist(), strict=True))
+    labels = (
+        atoms.chain_segment,
+        np.where(atoms.chain_label == "", _molecules(protein, layout, atoms), atoms.chain),
+    )
+    keys = list(zip(*(label[polymer].tolist() for label in labels), strict=True))
     chains = {key: index for index, key in enumerate(dict.fromkeys(keys))}
     if len(chains) < 2:
         raise PackposeError("no interface: there is only one polymer chain" if chains else "no polymer chain")
@@ -40,6 +45,15 @@ def sides_by_chain(protein: Protein, layout: Layout, atoms: Atoms, within: np.nd
     ambiguous = len({chain for _, chain in chains}) < len(chains)
     names = ["/".join(filter(None, key)) if ambiguous else key[1] or key[0] for key in chains]
     return _sides(names, side_of_atom, layout, atoms)
+
+
+def _molecules(protein: Protein, layout: Layout, atoms: Atoms) -> np.ndarray:
+    """Names for chains that have none. One ends at a terminal oxygen, or where its numbering starts again."""
+    numbers = atoms.number[layout.slot_atoms[:, CA]]
+    ends = layout.residues_with(np.isin(atoms.name, TERMINAL_OXYGENS))[:-1] | (np.diff(numbers) < 0)
+    molecule = np.cumsum(np.append(True, ends & (protein.links[0][1:] < 0)))
+    names = np.array(["nucleic acid", *(f"molecule {number}" for number in range(1, molecule[-1] + 1))])
+    return names[np.append(molecule, 0)[layout.residue_of_atom]]
 
 
 def two_sides(layout: Layout, atoms: Atoms, first: np.ndarray, second: np.ndarray) -> Sides:

@@ -15,13 +15,14 @@ from .protein import Layout, Protein, read_protein
 from .reach import atoms_or_reach
 
 ROOM = 4.0  # Å around the old side chain and the new one's rotamers
+_AMINE_HYDROGENS = "H HN D H1 H2 H3 HT1 HT2 HT3 1H 2H 3H".split()
 _NAMES = "ALA ARG ASN ASP CYS GLN GLU GLY HIS ILE LEU LYS MET PHE PRO SER THR TRP TYR VAL".split()
 _BY_LETTER = dict(zip("ARNDCQEGHILKMFPSTWYV", _NAMES, strict=True))
 
 
 @dataclass(frozen=True)
 class Mutated:
-    model: Model  # the mutated residues have their new names, and only the heavy atoms of their backbones
+    model: Model  # the mutated residues have their new names, and only their backbones' atoms but for HA
     source: np.ndarray  # (atoms,) the same atom in the input
     sites: np.ndarray  # (atoms,) mask
     vacated: np.ndarray  # (atoms, 3) where the old side chains were
@@ -49,6 +50,7 @@ def mutate(model: Model, mutations: Sequence[tuple[np.ndarray, str]]) -> Mutated
     backbone = ((layout.slot_of_atom >= 0) & (layout.slot_of_atom < CB)) | np.isin(
         atoms.name, TERMINAL_OXYGENS
     )
+    backbone |= np.isin(atoms.name, _AMINE_HYDROGENS) & (atoms.residue_name != "PRO")
     source = np.flatnonzero(backbone | ~sites)
     vacated = model.xyz[sites & ~backbone & ~atoms.is_hydrogen]
     return Mutated(Model(atoms[source], model.xyz[source]), source, sites[source], vacated)

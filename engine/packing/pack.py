@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from packpose.engine.errors import PackposeError, about
+from packpose.engine.errors import PackposeError, about, require_size
 from packpose.engine.files import StructureLike, as_structure
 from packpose.engine.progress import Progress, ignore, part_of
 from packpose.engine.ranges import Selection
+from packpose.engine.structure import Structure
 from packpose.rotamers.amino_acids import CA
 
 from .options import PackOptions
@@ -18,8 +19,11 @@ from .rebuild import rebuild
 from .result import PackedModel, PackedResidue, Packing
 from .scope import Scope, find_scopes
 from .side_chains import Pins, pack_protein
+from .waters import check_waters, water_oxygens
 
 VICINITY = 18.0  # Å from a packed CA; two arginines that far apart cannot touch
+MOST_RESIDUES = 1_000_000  # in a model: a large capsid has a third of that
+MOST_RESIDUES_IN_RESULT = 5_000_000
 
 
 def pack(
@@ -49,12 +53,19 @@ def pack(
     with about(structure.path or structure.name):
         if not settings.with_partner and interface is False and not between:
             raise PackposeError("packing without the partner needs an interface")
+        _refuse_giants(structure, settings.samples)
         models: list[PackedModel] = []
         for index, scope in enumerate(find_scopes(structure, residues, keep, interface, between, mutations)):
             outcomes = _pack_parts(scope, pins or {}, settings, rng, part_of(progress, index, count))
-            models += [_packed_model(index, scope, xyz, described) for xyz, described in outcomes]
+            models += [_packed_model(index, scope, settings, xyz, described) for xyz, described in outcomes]
     progress(1.0)
     return Packing(structure, models)
+
+
+def _refuse_giants(structure: Structure, samples: int) -> None:
+    counts = [int((model.atoms.name == "CA").sum()) for model in structure.models]
+    require_size("residues in a model", max(counts), MOST_RESIDUES)
+    require_size("residues in all models and samples", sum(counts) * max(samples, 1), MOST_RESIDUES_IN_RESULT)
 
 
 def _pack_parts(
@@ -62,7 +73,7 @@ def _pack_parts(
 ) -> Iterator[tuple[np.ndarray, dict[int, PackedResidue]]]:
     """The whole protein's atoms and packed residues, once or for each sample."""
     atoms, parts, runs = scope.model.atoms, _parts(scope, options.with_partner), []
-    waters = atoms.is_water & ~atoms.is_hydrogen & atoms.is_main_conformer & (options.waters == "avoid")
+    waters = water_oxygens(scope.model) if options.waters == "avoid" else []
     for number, (members, protein) in enumerate(parts):
         packed = np.flatnonzero(np.isin(members, scope.packed))
         labels = dict(
@@ -86,7 +97,10 @@ def _parts(scope: Scope, with_partner: bool) -> list[tuple[np.ndarray, Protein]]
     of_residue, of_other = scope.interface.sides.of_residue, scope.interface.sides.of_other
     return [
         _vicinity(
-            protein, packed[of_residue[packed] == side], np.isin(of_residue, (side, -1)), np.isin(of_other, (side, -1))
+            protein,
+            packed[of_residue[packed] == side],
+            np.isin(of_residue, (side, -1)),
+            np.isin(of_other, (side, -1)),
         )
         for side in np.unique(of_residue[packed])
     ]
@@ -106,9 +120,10 @@ def _vicinity(
 
 
 def _packed_model(
-    index: int, scope: Scope, xyz: np.ndarray, described: dict[int, PackedResidue]
+    index: int, scope: Scope, options: PackOptions, xyz: np.ndarray, described: dict[int, PackedResidue]
 ) -> PackedModel:
-    new, in_input = rebuild(scope, xyz), np.append(scope.source, -1)
+    waters = check_waters(scope, xyz, may_displace=options.waters == "avoid")
+    new, in_input = rebuild(scope, xyz, waters.removed_atoms), np.append(scope.source, -1)
     row = np.full(len(xyz) + 1, -1)
     row[list(described)] = np.arange(len(described))
     return PackedModel(
@@ -121,4 +136,6 @@ def _packed_model(
         residues=list(described.values()),
         left=scope.left,
         contacts=scope.interface.contacts if scope.interface else {},
+        water_overlaps=waters.overlaps,
+        displaced_waters=waters.displaced,
     )

@@ -18,10 +18,10 @@ from packpose.rotamers.amino_acids import (
     SLOTS,
     TYPE,
 )
-from packpose.rotamers.geometry import bond_frame, length, unit
 
 from .clashes import SG
 from .held import LONGEST_DISULFIDE
+from .hydrogens import Hydrogens, place_hydrogens
 from .scope import Scope
 
 _FILE_ORDER = np.argsort(MOVED_BY + 9 * ~HAS_ATOM, axis=1, kind="stable")  # Ile has CG2 before CD1
@@ -41,40 +41,50 @@ class Rebuilt:
     bonds: np.ndarray  # (bonds, 3) two atoms and the order, for every bond of a rebuilt atom
 
 
-def rebuild(scope: Scope, xyz: np.ndarray) -> Rebuilt:
-    """`xyz` (residues, slots, 3) is the whole protein, with its new side chains."""
+def rebuild(scope: Scope, xyz: np.ndarray, removed: np.ndarray) -> Rebuilt:
+    """`xyz` (residues, slots, 3) is the whole protein, with its new side chains. `removed` masks atoms."""
     model, layout, packed = scope.model, scope.layout, scope.packed
     types = scope.protein.types[packed]
     row, slot = np.nonzero(HAS_ATOM[types] & (np.arange(SLOTS) >= CB))
-    residue, old = packed[row], layout.slot_atoms[packed[row], slot]
-
-    in_packed = np.isin(layout.residue_of_atom, packed)
-    hydrogens, parents = _side_chain_hydrogens(scope, in_packed)
-    replaced = in_packed & (layout.slot_of_atom >= CB)
-    replaced[hydrogens] = True
-    hydrogens, parents, hydrogen_xyz = _carry_hydrogens(scope, hydrogens, parents, xyz)
+    residue = packed[row]
+    old_hydrogens, hydrogens = place_hydrogens(scope, xyz)
+    gone = removed | (np.isin(layout.residue_of_atom, packed) & (layout.slot_of_atom >= CB))
+    gone[old_hydrogens] = True
 
     # Kept atoms, then heavy side-chain atoms, then hydrogens; sorted below into the input's order.
-    kept = np.flatnonzero(~replaced)
-    anchors = layout.slot_atoms[np.concatenate([residue, layout.residue_of_atom[hydrogens]]), CA]
-    origin = np.concatenate([kept, old, hydrogens])
+    kept = np.flatnonzero(~gone)
+    origin = np.concatenate([kept, layout.slot_atoms[residue, slot], hydrogens.origin])
+    anchors = layout.slot_atoms[np.concatenate([residue, hydrogens.residue]), CA]
     anchor = np.concatenate([np.full(len(kept), -1), anchors])
+    names = np.concatenate([ATOM_NAMES[types[row], slot], hydrogens.name])
+    elements = np.concatenate([ELEMENTS[types[row], slot], np.full(len(hydrogens.name), "H")])
+    is_new = origin[len(kept) :] < 0
     atoms = model.atoms[np.where(origin >= 0, origin, anchor)]
-    new = len(kept) + np.flatnonzero(old < 0)
-    atoms = atoms.with_labels(
-        new, name=ATOM_NAMES[types[row], slot][old < 0], element=ELEMENTS[types[row], slot][old < 0]
-    )
+    atoms = atoms.with_labels(origin < 0, name=names[is_new], element=elements[is_new])
     atoms = atoms.with_labels(anchor >= 0, altloc=np.array(""), occupancy=np.array(1.0))
-    positions = np.concatenate([model.xyz[kept], xyz[residue, slot], hydrogen_xyz])
-    order = np.argsort(np.concatenate([kept, _places_in_file(scope)[row, slot], hydrogens]), kind="stable")
+    positions = np.concatenate([model.xyz[kept], xyz[residue, slot], hydrogens.xyz])
+    places = [kept, _places_in_file(scope)[row, slot], _places_of_hydrogens(scope, hydrogens)]
+    order = np.argsort(np.concatenate(places), kind="stable")
 
-    slot_atoms = np.where(layout.slot_atoms >= 0, np.cumsum(~replaced)[layout.slot_atoms] - 1, -1)
+    slot_atoms = np.where(layout.slot_atoms >= 0, np.cumsum(~gone)[layout.slot_atoms] - 1, -1)
     slot_atoms[residue, slot] = len(kept) + np.arange(len(row))
-    hydrogen_parents = slot_atoms[layout.residue_of_atom[parents], layout.slot_of_atom[parents]]
-    to_hydrogens = np.broadcast_arrays(hydrogen_parents, len(kept) + len(row) + np.arange(len(hydrogens)), 1)
-    bonds = np.concatenate([_heavy_bonds(scope, xyz, slot_atoms), np.column_stack(to_hydrogens)])
+    to_hydrogens = (
+        slot_atoms[hydrogens.residue, hydrogens.slot],
+        np.arange(len(kept) + len(row), len(atoms)),
+        1,
+    )
+    bonds = np.vstack(
+        [_heavy_bonds(scope, xyz, slot_atoms), np.transpose(np.broadcast_arrays(*to_hydrogens))]
+    )
     bonds[:, :2] = np.argsort(order)[bonds[:, :2]]
     return Rebuilt(Model(atoms[order], positions[order]), origin[order], anchor[order], bonds)
+
+
+def _places_of_hydrogens(scope: Scope, hydrogens: Hydrogens) -> np.ndarray:
+    """Sort keys: a new one comes last in its residue."""
+    sites = scope.model.atoms.residue_index
+    ends = np.searchsorted(sites, sites[scope.layout.slot_atoms[hydrogens.residue, CA]], side="right")
+    return np.where(hydrogens.origin >= 0, hydrogens.origin, ends - 0.01)
 
 
 def _places_in_file(scope: Scope) -> np.ndarray:
@@ -94,42 +104,3 @@ def _heavy_bonds(scope: Scope, xyz: np.ndarray, slot_atoms: np.ndarray) -> np.nd
     bridges = bridges[np.isin(bridges, scope.packed).any(axis=1)]
     within = np.column_stack([own[row, first], own[row, second], orders[row, first, second]])
     return np.concatenate([within, np.column_stack([slot_atoms[bridges, SG], np.ones(len(bridges), int)])])
-
-
-def _side_chain_hydrogens(scope: Scope, in_packed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The hydrogens on packed side chains, and the atoms that they sit on."""
-    atoms = scope.model.atoms
-    hydrogens, heavy = (np.flatnonzero(in_packed & kind) for kind in (atoms.is_hydrogen, ~atoms.is_hydrogen))
-    # A fourth coordinate keeps each search inside its own residue.
-    points = np.column_stack([scope.model.xyz, 100.0 * atoms.residue_index])
-    parents = heavy[KDTree(points[heavy]).query(points[hydrogens])[1]] if len(hydrogens) else hydrogens
-    on_side_chain = scope.layout.slot_of_atom[parents] >= CB
-    return hydrogens[on_side_chain], parents[on_side_chain]
-
-
-def _carry_hydrogens(
-    scope: Scope, hydrogens: np.ndarray, parents: np.ndarray, xyz: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Move each with the bonds of its parent, which keeps names and protonation.
-
-    Those of other conformers go, and so do those that capped a cut-off side chain.
-    """
-    residue, slot = scope.layout.residue_of_atom[parents], scope.layout.slot_of_atom[parents]
-    types, rows = scope.protein.types[residue], np.arange(len(slot))
-    old, new = scope.protein.xyz[residue], xyz[residue]
-    offsets = (_parent_frames(types, old, slot) @ (scope.model.xyz[hydrogens] - old[rows, slot])[..., None])[
-        ..., 0
-    ]
-    moved = new[rows, slot] + (offsets[:, None] @ _parent_frames(types, new, slot))[:, 0]
-    stays = scope.model.atoms.is_main_conformer[hydrogens] & np.isfinite(length(moved))
-    return hydrogens[stays], parents[stays], moved[stays]
-
-
-def _parent_frames(types: np.ndarray, xyz: np.ndarray, slot: np.ndarray) -> np.ndarray:
-    """z points away from the atom's bonds, and x towards its last neighbour, or that one's first."""
-    rows = np.arange(len(slot))
-    bonded, centre = BONDED[types, slot], xyz[rows, slot]
-    outward = np.where(bonded[..., None], unit(centre[:, None] - xyz), 0).sum(axis=1)
-    last = SLOTS - 1 - bonded[:, ::-1].argmax(axis=1)
-    side = np.where(bonded.sum(axis=1) > 1, last, BONDED[types, last].argmax(axis=1))
-    return bond_frame(xyz[rows, side], centre, centre + outward)

@@ -14,7 +14,7 @@ from packpose.engine.files import ModelEdit, write_edited
 from packpose.engine.structure import Model, Residue, Structure
 from packpose.engine.tables import Row, residue_columns
 
-NAMED_IN_SUMMARY = 8
+NAMED_IN_SUMMARY = 20
 UNLIKELY, SURE = 0.02, 0.7
 
 
@@ -56,6 +56,8 @@ class PackedModel:
     residues: list[PackedResidue]
     left: list[tuple[Residue, str]]  # asked for, but left as they are, and why
     contacts: dict[tuple[str, str], int]  # interface residues at each contacting pair of chains
+    water_overlaps: list[tuple[Residue, Residue]]  # a packed side chain, and the water
+    displaced_waters: list[Residue]  # by a mutation; they are not in `model`
 
     @property
     def atom_variance(self) -> np.ndarray:
@@ -81,7 +83,7 @@ class Packing:
                 packed.model,
                 origin=packed.origin,
                 anchor=packed.anchor,
-                b_factors=packed.atom_variance if variance_as_b else None,
+                values=packed.atom_variance if variance_as_b else None,
             )
             for packed in self.models
         ]
@@ -90,6 +92,9 @@ class Packing:
     def rows(self) -> Iterator[Row]:
         """One per packed residue and model."""
         for number, packed in enumerate(self.models, 1):
+            waters = defaultdict(list)
+            for residue, water in packed.water_overlaps:
+                waters[residue].append(str(water))
             for one in packed.residues:
                 chi = {f"chi{k + 1}": one.chi[k] if k < len(one.chi) else "" for k in range(4)}
                 yield {
@@ -102,6 +107,7 @@ class Packing:
                     **chi,
                     "alternatives": "; ".join(map(_describe, one.alternatives)),
                     "input_probability": "" if one.input_probability is None else one.input_probability,
+                    "overlapped_waters": "; ".join(waters[one.residue]),
                 }
 
     def summary(self) -> list[str]:
@@ -116,14 +122,15 @@ class Packing:
             line,
             *(f"{a} and {b}: {count} interface residues" for (a, b), count in first.contacts.items()),
         ]
-        if doubted := [str(one.residue) for one in first.residues if one.is_doubted]:
-            lines.append(f"the input's side chain is unlikely: {name_some(doubted)}")
-        by_reason = defaultdict(list)
-        for residue, reason in first.left:
-            by_reason[reason].append(str(residue))
-        return lines + [
-            f"left as it is ({reason}): {name_some(names)}" for reason, names in by_reason.items()
+        notes = defaultdict(list)
+        notes["the input's side chain is unlikely"] = [
+            str(one.residue) for one in first.residues if one.is_doubted
         ]
+        notes["waters displaced by the mutation"] = list(map(str, first.displaced_waters))
+        notes["side chains that overlap a water"] = [f"{a} with {b}" for a, b in first.water_overlaps]
+        for residue, reason in first.left:
+            notes[f"left as it is ({reason})"].append(str(residue))
+        return lines + [f"{title}: {name_some(names)}" for title, names in notes.items() if names]
 
 
 def name_some(names: list[str]) -> str:

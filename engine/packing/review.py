@@ -9,11 +9,10 @@ from packpose.rotamers.amino_acids import BONDED, CA, CB, ELEMENTS, MOVED_BY, TW
 from packpose.rotamers.geometry import length
 from packpose.rotamers.side_chains import build
 
-from .clashes import Environment
+from .clashes import CLASH, Environment
 from .protein import read_protein
 from .result import Packing
 
-CLASH = 0.2  # Å beyond the free overlap: 0.6 Å in all
 HYDROGEN_BOND = (2.4, 3.5)  # Å between N or O atoms
 MOVED = 1.0  # Å RMSD between bound and alone
 LOCKED = (2.0, 0.5)  # the variance alone is this many times, and this many Å², above the bound one

@@ -11,7 +11,7 @@ from packpose.engine.ranges import Selection, select
 from packpose.engine.structure import Model, Residue, Structure
 from packpose.rotamers.amino_acids import CA, CHI_COUNT, TYPE
 
-from .held import held_residues
+from .held import Links, held_residues
 from .interface import Interface, find_interface, sides_by_chain, two_sides
 from .mutation import Mutated, mutate
 from .protein import Layout, Protein, read_protein
@@ -28,6 +28,7 @@ class Scope:
     protein: Protein
     layout: Layout
     packed: np.ndarray  # indices of residues, alanines included
+    mutated: np.ndarray  # indices of residues
     interface: Interface | None
     left: list[tuple[Residue, str]]  # asked for, but left as they are, and why
 
@@ -48,13 +49,20 @@ def find_scopes(
         masks = [own[index] for own in selections]
         if sites:
             mutated = mutate(model, [(own[index], name) for own, name in sites])
-            yield _scope(mutated.model, mutated, *(mask[mutated.source] for mask in masks))
+            yield _scope(
+                mutated.model, structure.links_to_mates, mutated, *(mask[mutated.source] for mask in masks)
+            )
         else:
-            yield _scope(model, None, *masks)
+            yield _scope(model, structure.links_to_mates, None, *masks)
 
 
 def _scope(
-    model: Model, mutated: Mutated | None, wanted: np.ndarray, kept: np.ndarray, *sides: np.ndarray
+    model: Model,
+    links: Links,
+    mutated: Mutated | None,
+    wanted: np.ndarray,
+    kept: np.ndarray,
+    *sides: np.ndarray,
 ) -> Scope:
     """`sides` is empty, one mask whose chains are the sides, or a mask for each of two sides."""
     atoms = model.atoms
@@ -76,12 +84,14 @@ def _scope(
         )
         interface = find_interface(protein, named)
         chosen &= interface.residues
+    sites = np.flatnonzero(layout.residues_with(mutated.sites)) if mutated else np.zeros(0, int)
     if mutated:
-        chosen = (chosen & mutated.surroundings(protein, layout)) | layout.residues_with(mutated.sites)
+        chosen &= mutated.surroundings(protein, layout)
+        chosen[sites] = True
 
     held = {
         index: reason
-        for index, reason in sorted(held_residues(protein, layout, atoms).items())
+        for index, reason in sorted(held_residues(protein, layout, atoms, links).items())
         if chosen[index]
     }
     chosen[list(held)] = False
@@ -92,9 +102,8 @@ def _scope(
     if not len(packed):
         why = f": {left[0][0]} stays as it is ({left[0][1]})" if left else ""
         raise PackposeError(f"no side chain to pack among the chosen residues{why}")
-    return Scope(
-        model, mutated.source if mutated else np.arange(len(atoms)), protein, layout, packed, interface, left
-    )
+    source = mutated.source if mutated else np.arange(len(atoms))
+    return Scope(model, source, protein, layout, packed, sites, interface, left)
 
 
 def _broken_residues(model: Model, layout: Layout, wanted: np.ndarray) -> list[Residue]:

@@ -7,13 +7,15 @@ from functools import cached_property
 
 import numpy as np
 
-from packpose.engine.errors import PackposeError
+from packpose.engine.errors import PackposeError, require_size
 from packpose.engine.naming import types_and_slots
 from packpose.engine.structure import Atoms, Model
 from packpose.rotamers.amino_acids import ATOM_NAMES, SLOTS, TWIN_SLOT
 
 from .atom_sets import atoms_in_set
 from .em import find_mode
+
+MOST_OBSERVATIONS = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ def gather(
         zip(eligible, np.split(column, np.cumsum([len(i) for i in eligible.values()])), strict=False)
     )
 
+    require_size("fitted atoms in all models", len(models) * len(first), MOST_OBSERVATIONS)
     xyz, present = np.zeros((len(models), 3, len(first))), np.zeros((len(models), len(first)), dtype=bool)
     for row, (model, mask) in enumerate(zip(models, chosen, strict=True)):
         index = eligible[model.atoms]

@@ -12,11 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from packpose.engine.errors import PackposeError
+from packpose.engine.errors import PackposeError, require_size
 from packpose.engine.structure import Atoms, Model, Residue, Structure
 
 from .atom_sets import trace_atoms
 from .sequences import SAME_PROTEIN, Chain, columns_by_number, letter, likeness
+
+LONGEST_ALIGNED = 10_000
 
 Alignment = str | PathLike[str] | Sequence[np.ndarray]
 """A file; or for each structure, a column number for each atom of its first model, -1 if unaligned."""
@@ -138,6 +140,9 @@ def _line_up(chains: list[Chain], path: str | PathLike[str] | None) -> list[list
     """A column for each residue of each chain; None for a chain that has no place among the others."""
     if not path and (columns := columns_by_number(chains)):
         return columns
+    require_size(
+        "residues in a chain to align", max(len(chain.sequence) for chain in chains), LONGEST_ALIGNED
+    )
     # biotite is slow to import, and copies of one protein do without it.
     from .alignment_file import columns_in, read_alignment
     from .homologues import align_chains

@@ -10,7 +10,7 @@ from pyro.infer import Trace_ELBO
 from pyro.nn import PyroModule
 from torch import Tensor
 
-from packpose.engine.errors import PackposeError
+from packpose.engine.errors import require_size
 from packpose.engine.progress import Progress
 
 from .em import find_mode
@@ -90,8 +90,7 @@ class Guide(PyroModule):
 
 def find_posterior(xyz: np.ndarray, present: np.ndarray, seed: int, progress: Progress) -> Fit:
     """The mode, with draws from the posterior around it."""
-    if present.size > MOST_OBSERVATIONS:
-        raise PackposeError(f"posterior takes at most {MOST_OBSERVATIONS:,} fitted atoms over all models")
+    require_size("fitted atoms in all models for the posterior", present.size, MOST_OBSERVATIONS)
     mode = find_mode(xyz, present)
     centre = np.average(mode.mean, axis=1, weights=1 / mode.variances)
     centred = torch.tensor(mode.poses.apply(xyz).swapaxes(1, 2) - centre)

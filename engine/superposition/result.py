@@ -9,7 +9,7 @@ from os import PathLike
 
 import numpy as np
 
-from packpose.engine.errors import PackposeError
+from packpose.engine.errors import require_size
 from packpose.engine.files import ModelEdit, write_edited
 from packpose.engine.structure import Atoms, Model, Residue, Structure
 from packpose.engine.tables import Row, residue_columns
@@ -157,8 +157,7 @@ class Superposition:
 
     def correlation(self) -> np.ndarray:
         """(residues, residues): 1 where two residues move together, -1 where against each other."""
-        if len(self.residues) > MOST_CORRELATED_RESIDUES:
-            raise PackposeError(f"a correlation matrix takes at most {MOST_CORRELATED_RESIDUES:,} residues")
+        require_size("residues for a correlation matrix", len(self.residues), MOST_CORRELATED_RESIDUES)
         return motion.correlation(self._displacements, self.ensemble.residue_starts)
 
     def components(self, count: int = 3) -> list[motion.Component]:
@@ -174,7 +173,7 @@ class Superposition:
             else {}
         )
         edits = [
-            ModelEdit(structure, index, model, transform=transform, b_factors=b_factors.get(model.atoms))
+            ModelEdit(structure, index, model, transform=transform, values=b_factors.get(model.atoms))
             for (structure, index), model, transform in zip(
                 self.members, self.structure.models, self.transforms, strict=True
             )

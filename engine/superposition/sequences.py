@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import gemmi
 import numpy as np
@@ -32,6 +32,7 @@ def letter(residue_name: str) -> str:
     return code.replace("U", "T") if code in "ACDEFGHIKLMNPQRSTUVWY" else "X"
 
 
+@lru_cache(4096)  # a capsid has a thousand copies of one chain
 def likeness(first: str, second: str) -> float:
     """The share of three-letter words that two sequences have in common: quick, and from 0 to 1."""
     ours, theirs = (Counter(s[i : i + 3] for i in range(max(len(s) - 2, 1))) for s in (first, second))

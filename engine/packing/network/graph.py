@@ -79,7 +79,9 @@ def build_graph(protein: Protein, device: torch.device) -> Graph:
         nodes=_node_features(protein).to(device),
         neighbours=index,
         absent=torch.tensor(absent, device=device),
-        relations=torch.tensor(types[neighbours] * OFFSETS + _chain_offsets(protein, neighbours), device=device),
+        relations=torch.tensor(
+            types[neighbours] * OFFSETS + _chain_offsets(protein, neighbours), device=device
+        ),
         steps=steps @ frames.mT,
         shape=shapes @ frames.mT,
         their_shapes=(gather(shapes, index).flatten(1, 2) @ frames.mT).unflatten(1, (NEIGHBOURS, -1)),

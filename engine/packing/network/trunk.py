@@ -96,7 +96,7 @@ class Attention(nn.Module):
         return torch.cat([scalars, tensors], dim=-1).chunk(3, dim=1)
 
     def _attend(self, queries: Tensor, keys: Tensor, values: Tensor, edges: Edges) -> tuple[Tensor, Tensor]:
-        """Σ_j α φ Y ⊗ value (residues, HEADS, 9, HEAD_WIDTH), and Σ_j α edge (residues, HEADS, EDGE_WIDTH)."""
+        """Per residue, Σ_j α φ Y ⊗ value (HEADS, 9, HEAD_WIDTH) and Σ_j α edge (HEADS, EDGE_WIDTH)."""
         from_edges = self.bias_and_radial(edges.features).mT.contiguous().unflatten(1, (HEADS, -1))
         bias, radial = from_edges.split([1, HARMONICS_SIZE], dim=2)
         logits = queries[:, :, None] @ gather(keys, edges.sources).mT * HEAD_WIDTH**-0.5 + bias
@@ -112,7 +112,9 @@ class Layer(nn.Module):
         self.feed_forward = nn.Sequential(nn.LayerNorm(WIDTH), mlp(WIDTH, 2 * WIDTH, WIDTH))
         self.dropout = nn.Dropout(DROPOUT)
 
-    def forward(self, features: Features, frames: Frames, edges: list[Edges], harmonics: Harmonics) -> Features:
+    def forward(
+        self, features: Features, frames: Frames, edges: list[Edges], harmonics: Harmonics
+    ) -> Features:
         invariants = frames.read(features)
         message = self.dropout(self.attention(invariants, frames, edges, harmonics))
         return frames.add(features, message + self.dropout(self.feed_forward(invariants + message)))
