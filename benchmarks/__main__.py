@@ -17,6 +17,8 @@ PARTS = (
     "posterior",
     "paper_superposition",
     "interfaces",
+    "scaling",
+    "batches",
 )
 
 

@@ -30,10 +30,10 @@ def write_table(rows: Iterable[Row], path: str | PathLike[str]) -> None:
         for index, row in enumerate(rows):
             if index == 0:
                 writer.writerow(row)
-            writer.writerow(map(_cell, row.values()))
+            writer.writerow(map(cell, row.values()))
 
 
-def _cell(value: str | int | float) -> str | int:
+def cell(value: str | int | float) -> str | int:
     if isinstance(value, float):
         return f"{value:.4g}"
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

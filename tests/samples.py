@@ -101,3 +101,7 @@ def pose_error(result, true, mask):
     found = np.array([model.xyz for model in result.structure.models])
     ours, theirs = (xyz[:, mask].reshape(-1, 3) - xyz[:, mask].mean(axis=(0, 1)) for xyz in (found, true))
     return Rotation.align_vectors(theirs, ours)[1] / len(ours) ** 0.5
+
+
+def backbone_of(structure):
+    return subset(structure, np.isin(structure.models[0].atoms.name, BACKBONE))

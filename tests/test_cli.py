@@ -117,6 +117,8 @@ def test_a_folder_of_ensembles_is_done_file_by_file(ensemble):
         ("pack a b -o out.pdb", "must be a folder"),
         ("pack a/x.pdb -o out.xyz", "unknown format"),
         ("pack a/x.pdb -o a/x.pdb/out.pdb", "cannot write"),
+        ("pack a/x.pdb -o out.pdb --table b", "not a regular file"),
+        ("superpose a/x.pdb b/x.pdb -o a/mean.pdb --report a", "the report could overwrite"),
         ("superpose a/x.pdb -o out.pdb", "a/x.pdb: only one state"),
     ],
 )

@@ -1,13 +1,16 @@
 import csv
 import gzip
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import gemmi
 import numpy as np
 import pytest
 from samples import BACKBONE, PYMOL_DATA, simulate_ensemble
 
-from packpose.engine import PackposeError, pack, read_structure, superpose, write_table
+from packpose.engine import PackposeError, Structure, pack, read_structure, superpose, write_table
 from packpose.engine.files import write_structure
 
 
@@ -153,3 +156,49 @@ def test_a_failed_write_leaves_the_old_file_whole(tmp_path):
     with pytest.raises(PackposeError, match=r"t\.csv: cannot write: No space left"):
         write_table(rows(), tmp_path / "t.csv")
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("t.csv", "old")]
+
+
+def test_a_pdb_file_comes_out_as_it_went_in(dimer_file, tmp_path):
+    atoms = [line.ljust(80) for line in dimer_file.read_text().splitlines() if line[:4] == "ATOM"][:60]
+    water = "HETATM99999  OH2 TIP3WA000      10.000  10.000  10.000  1.00  0.00      SOLV O  "
+    frame = ["REMARK score -7.5", *atoms, "TER", water, water[:30] + "  20.000" + water[38:], "ENDMDL"]
+    text = "\n".join(
+        ["USER  MOD kept", "MODEL        3", *frame, "MODEL        8", *frame, "END", "total -12.3", ""]
+    )
+    (tmp_path / "in.pdb").write_text(text)
+    structure = read_structure(tmp_path / "in.pdb")
+    assert str(structure.models[1].atoms.residues([-1])[0]) == "W/TIP3 10000"
+    write_structure(structure, tmp_path / "out.pdb")
+    assert (tmp_path / "out.pdb").read_text() == text
+
+
+def test_frames_may_have_only_end_between_them(dimer_file, dimer, tmp_path):
+    (tmp_path / "in.pdb").write_text(3 * dimer_file.read_text())
+    superpose(tmp_path / "in.pdb").write(tmp_path / "out.pdb")
+    assert [model.count_atom_sites() for model in gemmi.read_structure(str(tmp_path / "out.pdb"))] == 3 * [
+        len(dimer.models[0].xyz)
+    ]
+
+
+def test_a_huge_variance_does_not_overflow_the_b_column(dimer, tmp_path):
+    write_structure(dimer, tmp_path / "out.pdb", np.full(len(dimer.models[0].xyz), 1e5))
+    assert gemmi.read_structure(str(tmp_path / "out.pdb"))[0].calculate_b_iso_range() == pytest.approx(
+        (999.99, 999.99)
+    )
+
+
+@pytest.mark.parametrize("name", ["sparse.pdb", "bomb.pdb.gz"])
+def test_a_file_past_the_limit_is_refused_in_little_memory(tmp_path, name):
+    with (tmp_path / name).open("wb") as stream:
+        if name.endswith(".gz"):
+            stream.write(gzip.compress(bytes(2**24)) * 130)
+        else:
+            stream.truncate(2**32)
+    capped = 'ulimit -v 1000000; OPENBLAS_NUM_THREADS=1 "$0" pack "$1" -o "$1.cif"'
+    command = ["bash", "-c", capped, Path(sys.executable).with_name("packpose"), tmp_path / name]
+    assert subprocess.run(command, capture_output=True, text=True).stderr.endswith("the limit of 2 GB\n")
+
+
+def test_too_many_samples_of_a_large_structure_are_refused(dimer):
+    with pytest.raises(PackposeError, match="5,880,000 residues in all models and samples"):
+        pack(Structure("many", dimer.models * 30), samples=1000)

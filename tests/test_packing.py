@@ -6,7 +6,7 @@ import torch
 from hypothesis import given, settings
 from samples import (
     BACKBONE,
-    PYMOL_DATA,
+    backbone_of,
     chi_errors,
     clash_count,
     move_at_random,
@@ -24,10 +24,6 @@ from packpose.engine.structure import Model
 from packpose.rotamers.amino_acids import AMINO_ACIDS, CHI_COUNT, TYPE
 from packpose.rotamers.library import look_up, nearest_to_chi
 from packpose.rotamers.side_chains import chi_difference, measure_chi
-
-
-def backbone_of(structure):
-    return subset(structure, np.isin(structure.models[0].atoms.name, BACKBONE))
 
 
 def packed_names(packing):
@@ -159,68 +155,6 @@ def test_without_the_partner_each_side_is_as_if_alone(dimer, monomer):
     rebuilt = pack(dimer, interface=True).models[0].anchor >= 0
     assert ours == pack(monomer, residues=rebuilt[: len(monomer.models[0].atoms)]).models[0].residues
     assert apart != pack(dimer, interface=True).models[0].residues
-
-
-def test_disulfides_are_held_or_formed(dimer, packed_dimer):
-    before, held = positions(dimer.models[0]), positions(packed_dimer.models[0].model)
-    formed = positions(pack(backbone_of(dimer)).models[0].model)
-    assert {reason for _, reason in packed_dimer.models[0].left} == {"in a disulfide"}
-    for chain in "DE":
-        assert np.array_equal(held[chain, 10, "SG"], before[chain, 10, "SG"])
-        assert np.linalg.norm(formed[chain, 10, "SG"] - formed[chain, 81, "SG"]) == pytest.approx(
-            2.04, abs=0.15
-        )
-
-
-def lysine_tip(packing):
-    number = next(one.residue.number for one in packing.models[0].residues if one.residue.name == "LYS")
-    return number, positions(packing.models[0].model)["D", number, "NZ"]
-
-
-@pytest.mark.parametrize("residue_name", ["LIG", "DA"])
-def test_side_chains_avoid_other_molecules(monomer, residue_name):
-    bare = backbone_of(monomer)
-    number, tip = lysine_tip(pack(bare))
-    after = positions(pack(with_ligand(bare, residue_name, ["C"], [tip])).models[0].model)
-    assert min(np.linalg.norm(after["D", number, name] - tip) for name in ("CD", "CE", "NZ")) > 2.6
-    assert np.array_equal(after["Z", 900, "C1"], tip)
-
-
-def test_waters_count_unless_ignored(monomer):
-    bare = backbone_of(monomer)
-    _, tip = lysine_tip(pack(bare))
-    wet = with_ligand(bare, "HOH", ["O"], [tip + 0.3])
-    assert np.linalg.norm(lysine_tip(pack(wet))[1] - tip) > 0.5
-    assert np.array_equal(lysine_tip(pack(wet, waters="ignore"))[1], tip)
-
-
-@pytest.mark.parametrize(
-    ("element", "bond", "reason"), [("ZN", 2.1, "binds a metal"), ("C", 1.4, "bonded to another residue")]
-)
-def test_a_bond_holds_its_side_chain(monomer, element, bond, reason):
-    number, _ = lysine_tip(pack(monomer, effort=0))
-    inner, tip = (positions(monomer.models[0])["D", number, name] for name in ("CE", "NZ"))
-    packed = pack(
-        with_ligand(monomer, "LIG", [element], [tip + bond * (tip - inner) / 1.49]), effort=0
-    ).models[0]
-    assert (number, reason) in [(residue.number, why) for residue, why in packed.left]
-    assert np.array_equal(positions(packed.model)["D", number, "NZ"], tip)
-
-
-def test_hydrogens_move_with_their_side_chains():
-    structure = read_structure(PYMOL_DATA / "demo/il2.pdb")
-    before, after = structure.models[0], pack(structure, effort=0).models[0].model
-    assert np.array_equal(after.atoms.name, before.atoms.name)
-    hydrogens, same_residue = (
-        before.atoms.is_hydrogen,
-        before.atoms.residue_index[:, None] == before.atoms.residue_index,
-    )
-    old, new = (
-        np.where(same_residue, torch.cdist(*[torch.tensor(m.xyz)] * 2), 9)[hydrogens] for m in (before, after)
-    )
-    assert np.abs(after.xyz - before.xyz)[hydrogens].max() > 2
-    assert new[old < 1.2] == pytest.approx(old[old < 1.2], abs=0.01)
-    assert np.sort(new[:, ~hydrogens], axis=1)[:, 1].min() > 1.75
 
 
 def test_samples_differ_repeat_and_avoid_clashes(monomer):

@@ -57,7 +57,9 @@ def prepare(source: Path, split: str, cache: Path) -> Corpus:
         rows = [row for row in index(source) if row["split"] == split]
         if not rows:
             raise SystemExit(f"{source} has no structures in the {split} split")
-        entries = [_entry(Path(row["path"]), row["target_chains"]) for row in tqdm(rows, desc=split, disable=None)]
+        entries = [
+            _entry(Path(row["path"]), row["target_chains"]) for row in tqdm(rows, desc=split, disable=None)
+        ]
         sizes = Counter(row["cluster"] for row in rows)
         chances = [sizes[row["cluster"]] ** -CLUSTER_DAMPING for row in rows]
         _save(entries, np.array(chances) * [entry.weights.any() for entry in entries], folder)

@@ -1,63 +1,39 @@
 """The `packpose` command. Nothing heavy loads until the arguments have been read."""
 
+import gc
 import io
+import signal
 import sys
-from argparse import Namespace
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from packpose.engine.errors import PackposeError
 
 from .arguments import build_parser
 
-if TYPE_CHECKING:
-    from packpose.engine.tables import Row
+YOUNG_OBJECTS = 1_000_000  # torch makes half as many as it loads, and none of them is garbage
+
+
+def script() -> int:
+    """`main` as a process of its own."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up after itself
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every console has an Å
+    gc.set_threshold(YOUNG_OBJECTS)
+    try:
+        return main()
+    finally:
+        gc.freeze()  # spares the collections at exit
 
 
 def main(argv: list[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # not every console has an Å
+    from .command import execute
+
     try:
-        failures = _run(arguments)
+        failures = execute(arguments)
     except PackposeError as error:
-        failures = [str(error)]
-    except KeyboardInterrupt:
+        failures = [error]
+    except (KeyboardInterrupt, BrokenPipeError):
         return 130
     for failure in failures:
         print(f"packpose: {failure}", file=sys.stderr)
     return 1 if failures else 0
-
-
-def _run(arguments: Namespace) -> list[str]:
-    from tqdm import tqdm
-
-    from packpose.engine.tables import write_table
-
-    from . import batch, jobs
-
-    job, tasks = jobs.plan(arguments)
-    batch.refuse_overwrites(tasks, arguments.table)
-    failures: list[str] = []
-    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-    bar = tqdm(
-        total=1, desc=arguments.command, bar_format=layout, leave=False, disable=arguments.quiet or None
-    )
-
-    def rows() -> Iterator["Row"]:
-        for outcome in batch.run(job, tasks, arguments.jobs, lambda share: bar.update(min(share, 1) - bar.n)):
-            if outcome.error:
-                failures.append(outcome.error)
-            elif not arguments.quiet:
-                bar.write("\n  ".join(outcome.summary))
-            yield from outcome.rows
-        if len(failures) == len(tasks):
-            # Leaves an earlier table as it is.
-            raise PackposeError("\npackpose: ".join(failures))
-
-    with bar:
-        if arguments.table:
-            write_table(rows(), arguments.table)
-        else:
-            list(rows())
-    return failures

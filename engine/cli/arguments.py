@@ -30,8 +30,15 @@ def _command(parser: ArgumentParser) -> ArgumentParser:
     )
     add("--table", type=Path, metavar="CSV", help="write one row per residue")
     add("--b-column", choices=("input", "variance"), default="input", help="what to write as B-factors")
-    add("-j", "--jobs", type=_positive, metavar="N", help="files at a time (default: one per core)")
     add("-q", "--quiet", action="store_true", help="print nothing but failures")
+
+    batch = parser.add_argument_group("many files")
+    batch.add_argument(
+        "--skip-done", action="store_true", help="skip files whose output is newer than they are"
+    )
+    add = batch.add_mutually_exclusive_group().add_argument
+    add("-j", "--jobs", type=_positive, metavar="N", help="files at a time (default: one per core)")
+    add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster at this address")
     return parser
 
 

@@ -1,103 +1,114 @@
-"""Runs one job on many files: which files, where their outputs go, and on which cores."""
+"""Runs one job on many tasks: in this process, on all cores, or on a Dask cluster."""
 
 import os
+import signal
+from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from dataclasses import dataclass, field
-from functools import partial
-from pathlib import Path
+from contextlib import contextmanager
+from itertools import islice
 
 from packpose.engine.errors import PackposeError
-from packpose.engine.formats import is_structure_file, parse_name
 from packpose.engine.progress import Progress, ignore, part_of
-from packpose.engine.tables import Row
+
+from .tasks import Task
+
+AHEAD = 1024  # tasks handed out at a time, so that memory does not grow with the batch
+CONNECTION_SECONDS = 10
+
+Job = Callable[[Task, Progress], list[str]]
+Outcome = list[str] | PackposeError
+"""Lines for the user, or why the task failed."""
 
 
-@dataclass(frozen=True)
-class Task:
-    inputs: list[Path]
-    output: Path
-
-
-@dataclass(frozen=True)
-class Outcome:
-    summary: list[str] = field(default_factory=list)
-    rows: list[Row] = field(default_factory=list)
-    error: str | None = None
-
-
-Job = Callable[[Task, Progress], Outcome]
-
-
-def find_files(inputs: list[Path]) -> list[Path]:
-    """Files as given, and the structure files directly inside folders."""
-    files = []
-    for path in inputs:
-        if not path.exists():
-            raise PackposeError(f"{path}: no such file or folder")
-        if not path.is_dir():
-            files.append(path)
-            continue
-        inside = [p for p in sorted(path.iterdir()) if is_structure_file(p) and not p.name.startswith(".")]
-        if not inside:
-            raise PackposeError(f"{path}: the folder has no PDB or mmCIF files")
-        files += inside
-    return files
-
-
-def one_task(files: list[Path], output: Path) -> Task:
-    """Into the file `output`, or into it under the first input's name if it is a folder."""
-    target = output / parse_name(files[0]).plain if output.is_dir() else output
-    parse_name(target)
-    return Task(files, target)
-
-
-def task_per_file(files: list[Path], folder: Path) -> list[Task]:
-    if folder.is_file() or (is_structure_file(folder) and not folder.is_dir()):
-        raise PackposeError(f"{folder}: each input gets its own output, so this must be a folder")
-    return [Task([file], folder / parse_name(file).plain) for file in files]
-
-
-def refuse_overwrites(tasks: list[Task], table: Path | None) -> None:
-    """No output may take the place of an input, or of another output."""
-    taken = {file.resolve(): f"the input {file}" for task in tasks for file in task.inputs}
-    outputs = [(task.output, f"the output for {task.inputs[0]}") for task in tasks]
-    for path, role in [*outputs, (table, "the table")] if table else outputs:
-        if path.resolve() in taken:
-            raise PackposeError(f"{path}: {role} would overwrite {taken[path.resolve()]}")
-        taken[path.resolve()] = role
-
-
-def run(job: Job, tasks: list[Task], processes: int | None, progress: Progress) -> Iterator[Outcome]:
+def run(
+    job: Job, tasks: list[Task], processes: int | None, scheduler: str | None, progress: Progress
+) -> Iterator[Outcome]:
     """One outcome per task, in order. A task that fails does not stop the others."""
     processes = min(processes or _usable_cores(), len(tasks))
-    if processes == 1:
-        for index, task in enumerate(tasks):
-            yield _attempt(job, task, part_of(progress, index, len(tasks)))
-        return
-    pool = ProcessPoolExecutor(processes, initializer=_use_one_thread)
-    try:
-        for index, outcome in enumerate(pool.map(partial(_attempt, job), tasks)):
-            progress((index + 1) / len(tasks))
-            yield outcome
-    except BrokenProcessPool:
-        raise PackposeError("a worker process died, perhaps for lack of memory: try a lower --jobs") from None
-    finally:
-        pool.shutdown(cancel_futures=True)
+    if scheduler:
+        outcomes = _on_cluster(job, tasks, scheduler)
+    elif processes > 1:
+        outcomes = _on_cores(job, tasks, processes)
+    else:
+        outcomes = (_attempt(job, task, part_of(progress, i, len(tasks))) for i, task in enumerate(tasks))
+    for done, outcome in enumerate(outcomes, 1):
+        progress(done / len(tasks))
+        yield outcome
 
 
 def _attempt(job: Job, task: Task, progress: Progress = ignore) -> Outcome:
     try:
         return job(task, progress)
     except PackposeError as error:
-        return Outcome(error=str(error))
+        return PackposeError(str(error))  # without the traceback, which holds the structure
+    except Exception as error:
+        return PackposeError(f"{task.inputs[0]}: {type(error).__name__}: {error}")
+
+
+def _submitted(executor: Executor, job: Job, tasks: list[Task]) -> Iterator[Future[Outcome]]:
+    futures = (executor.submit(_attempt, job, task) for task in tasks)
+    ahead = deque(islice(futures, AHEAD))
+    while ahead:
+        yield ahead.popleft()
+        ahead.extend(islice(futures, 1))
+
+
+def _on_cores(job: Job, tasks: list[Task], processes: int) -> Iterator[Outcome]:
+    """A process that dies takes its pool down. The next task then runs alone, to see if it was the cause."""
+    done, is_suspect = 0, False
+    while done < len(tasks):
+        todo = tasks[done : done + 1] if is_suspect else tasks[done:]
+        try:
+            with _pool(min(processes, len(todo))) as pool:
+                for future in _submitted(pool, job, todo):
+                    yield future.result()
+                    done += 1
+        except BrokenProcessPool:
+            if is_suspect:
+                yield _died(tasks[done])
+                done += 1
+        is_suspect = not is_suspect
+
+
+def _on_cluster(job: Job, tasks: list[Task], address: str) -> Iterator[Outcome]:
+    """Dask itself gives the tasks of a lost worker to the others."""
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise PackposeError("--scheduler needs Dask: pip install distributed") from None
+    try:
+        with Client(address, timeout=CONNECTION_SECONDS) as client:
+            for task, future in zip(
+                tasks, _submitted(client.get_executor(pure=False), job, tasks), strict=True
+            ):
+                yield _died(task) if isinstance(future.exception(), KilledWorker) else future.result()
+    except Exception as error:
+        raise PackposeError(
+            f"the Dask cluster at {address} failed: {error or type(error).__name__}"
+        ) from None
+
+
+def _died(task: Task) -> PackposeError:
+    return PackposeError(f"{task.inputs[0]}: its process died, perhaps for lack of memory")
+
+
+@contextmanager
+def _pool(processes: int) -> Iterator[Executor]:
+    pool = ProcessPoolExecutor(processes, initializer=_start_process)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_process() -> None:
+    # Files are independent, so a core each beats sharing all cores. Torch reads this when it loads.
+    os.environ["OMP_NUM_THREADS"] = "1"
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_DFL)
 
 
 def _usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _use_one_thread() -> None:
-    """Files are independent, so a core each beats sharing all cores. Torch reads this when it loads."""
-    os.environ["OMP_NUM_THREADS"] = "1"

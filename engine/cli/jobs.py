@@ -13,21 +13,27 @@ from packpose.engine.packing.options import PackOptions
 from packpose.engine.progress import Progress
 from packpose.engine.superposition.options import SuperposeOptions
 
-from .batch import Job, Outcome, Task, find_files, one_task, task_per_file
+from .batch import Job
+from .tasks import Task, find_files, one_task, task_per_file
 
 
 def plan(arguments: Namespace) -> tuple[Job, list[Task]]:
-    files, has_folder = find_files(arguments.inputs), any(path.is_dir() for path in arguments.inputs)
+    inputs = arguments.inputs
+    files, has_folder = find_files(inputs), any(path.is_dir() for path in inputs)
+    # The job travels with every task, so it leaves the list of all inputs behind.
+    settings = Namespace(**vars(arguments) | {"inputs": None})
     if arguments.command == "pack":
-        job = partial(_pack, arguments, _options(PackOptions, arguments))
         separately = has_folder or len(files) > 1
+        job = partial(_pack, settings, _options(PackOptions, arguments))
     else:
         separately = has_folder and any(map(_is_ensemble, files))
-        job = partial(_superpose, arguments, _options(SuperposeOptions, arguments), separately)
+        name = inputs[0].resolve().name if has_folder and len(inputs) == 1 and not separately else None
+        options = _options(SuperposeOptions, arguments) | {"name": name}
+        job = partial(_superpose, settings, options, separately)
     return job, task_per_file(files, arguments.output) if separately else [one_task(files, arguments.output)]
 
 
-def _pack(arguments: Namespace, options: dict[str, Any], task: Task, progress: Progress) -> Outcome:
+def _pack(arguments: Namespace, options: dict[str, Any], task: Task, progress: Progress) -> list[str]:
     structure = engine.read_structure(task.inputs[0])  # before torch loads, so that a bad file fails at once
     scope = {
         name: getattr(arguments, name) for name in ("residues", "keep", "interface", "between", "mutations")
@@ -37,29 +43,24 @@ def _pack(arguments: Namespace, options: dict[str, Any], task: Task, progress: P
 
 def _superpose(
     arguments: Namespace, options: dict[str, Any], separately: bool, task: Task, progress: Progress
-) -> Outcome:
-    is_folder = len(arguments.inputs) == 1 and arguments.inputs[0].is_dir() and not separately
+) -> list[str]:
     result = engine.superpose(
-        task.inputs,
-        residues=arguments.residues,
-        alignment=arguments.alignment,
-        name=arguments.inputs[0].resolve().name if is_folder else None,
-        progress=progress,
-        **options,
+        task.inputs, residues=arguments.residues, alignment=arguments.alignment, progress=progress, **options
     )
-    outcome = _deliver(result, arguments, task)
-    if arguments.report:
+    if arguments.report:  # first, since a task with an output counts as done
         from packpose.engine.superposition.report import write_report
 
         folder = arguments.report / result.name if separately else arguments.report
         write_report(result, folder, ".cif" if parse_name(task.output).is_cif else ".pdb")
-    return outcome
+    return _deliver(result, arguments, task)
 
 
-def _deliver(result: "engine.Packing | engine.Superposition", arguments: Namespace, task: Task) -> Outcome:
+def _deliver(result: "engine.Packing | engine.Superposition", arguments: Namespace, task: Task) -> list[str]:
     result.write(task.output, variance_as_b=arguments.b_column == "variance")
+    if task.table:
+        engine.write_table(result.rows(), task.table)
     first, *rest = result.summary()
-    return Outcome([f"{task.output}: {first}", *rest], list(result.rows()) if arguments.table else [])
+    return [f"{task.output}: {first}", *rest]
 
 
 def _options(kind: type, arguments: Namespace) -> dict[str, Any]:

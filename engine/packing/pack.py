@@ -73,7 +73,7 @@ def _pack_parts(
 ) -> Iterator[tuple[np.ndarray, dict[int, PackedResidue]]]:
     """The whole protein's atoms and packed residues, once or for each sample."""
     atoms, parts, runs = scope.model.atoms, _parts(scope, options.with_partner), []
-    waters = water_oxygens(scope.model) if options.waters == "avoid" else []
+    waters = water_oxygens(scope.model) if options.waters == "avoid" else np.zeros(0, int)
     for number, (members, protein) in enumerate(parts):
         packed = np.flatnonzero(np.isin(members, scope.packed))
         labels = dict(

@@ -33,8 +33,8 @@ def theseus_pp(xyz: Tensor, present: Tensor, nu: float, variance_scale: float) -
         quaternion = pyro.sample("rotation", dist.ProjectedNormal(xyz.new_zeros(4)))
         translation = pyro.sample("translation", dist.ImproperUniform(constraints.real_vector, (), (3,)))
     with models, atoms:
-        prior = dist.Gamma(xyz.new_tensor(nu / 2), nu / 2)
-        log_weight = pyro.sample("log_weight", logarithm_of(prior).mask(present))
+        tails = dist.Gamma(xyz.new_tensor(nu / 2), nu / 2)
+        log_weight = pyro.sample("log_weight", logarithm_of(tails).mask(present))
 
     moved = xyz @ rotation_matrix(quaternion.squeeze(-2)).mT + translation
     with atoms:

@@ -49,7 +49,11 @@ def _lines(records: Records) -> list[bytes]:
     lines = cells(np.vstack([records.atoms, records.followers])).tolist() + [
         line for _, line in records.others
     ]
-    places = [np.arange(len(records.atoms)), records.followed, [count - 1 for count, _ in records.others]]
+    places = [
+        np.arange(len(records.atoms)),
+        records.followed,
+        np.array([n - 1 for n, _ in records.others], int),
+    ]
     return [lines[i] for i in np.argsort(np.concatenate(places), kind="stable").tolist()]
 
 
