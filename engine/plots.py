@@ -5,7 +5,7 @@ from os import PathLike
 import numpy as np
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator
 
 from .atomic import replacing
 from .structure import Residue
@@ -34,7 +34,11 @@ def spread_plot(result: Superposition) -> Figure:
         axes.fill_between(
             places, *(3**0.5 * result.scale_interval), alpha=0.25, label="√3 × scale, 90% credible"
         )
-    axes.set(ylabel="RMSF (Å)", yscale="log" if result.rmsf.min() > 1e-3 else "linear")
+    axes.set_ylabel("RMSF (Å)")
+    if result.rmsf.min() > 1e-3:
+        axes.set_yscale("log")
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.minorticks_off()  # they take as long to draw as all the rest
     axes.yaxis.set_major_formatter("{x:g}")
     axes.legend(frameon=False, fontsize="small")
     _label_residues(axes.xaxis, result.residues)

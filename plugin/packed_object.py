@@ -83,8 +83,10 @@ def _build_state(pymol: Any, name: str, tagged: str, piece: Piece) -> None:
     tags[loaded.indices[piece.index][origins[origins >= 0] - piece.start]] = piece.atoms[origins >= 0]
     _tag(pymol, name, tags[np.array(_values(pymol, name, "b"), int)])
     pymol.remove(f"{whole(name)} and b < -0.5")
-    space = {"names": packed.model.atoms.residue_name.tolist(), "int": int}
-    pymol.alter(whole(name), "resn = names[int(b)]", space=space)  # for mutations
+    names = packed.model.atoms.residue_name
+    old_names = loaded.structure.models[piece.index].atoms.residue_name[origins[origins >= 0] - piece.start]
+    if (names[piece.atoms[origins >= 0]] != old_names).any():
+        pymol.alter(whole(name), "resn = names[int(b)]", space={"names": names.tolist(), "int": int})
     if (origins < 0).any():
         _add_atoms(pymol, name, packed, piece.atoms[origins < 0])
 

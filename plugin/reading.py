@@ -14,7 +14,7 @@ from packpose.engine.structure import Atoms, Model, Structure
 Selected = dict[str, np.ndarray]
 """By object, the PyMOL indices of the selected atoms."""
 
-_LABELS = "(segi, chain, resv, resi, resn, name, alt, elem, q)"
+_LABELS = ("segi", "chain", "resv", "resi", "resn", "name", "alt", "elem", "q")
 
 
 @dataclass(frozen=True)
@@ -71,9 +71,11 @@ def select(pymol: Any, selection: str) -> Selected:
 
 
 def read_object(pymol: Any, name: str) -> LoadedObject:
-    rows: list[tuple] = []
-    pymol.iterate(whole(name), f"rows.append({_LABELS})", space={"rows": rows})
-    atoms, everything = _atoms(rows), np.arange(1, len(rows) + 1)
+    # One flat list: a tuple per atom would set off Python's garbage collector, for longer than all the rest.
+    labels: list = []
+    pymol.iterate(whole(name), f"add(({', '.join(_LABELS)}))", space={"add": labels.extend})
+    atoms = _atoms(*(np.array(labels[i :: len(_LABELS)]) for i in range(len(_LABELS))))
+    everything = np.arange(1, len(atoms) + 1)
     models, states, indices = [], [], []
     for state in range(1, pymol.count_states(whole(name)) + 1):
         xyz = pymol.get_coords(whole(name), state)
@@ -94,10 +96,8 @@ def indices_in_state(pymol: Any, name: str, state: int) -> np.ndarray:
     return np.array(found)
 
 
-def _atoms(rows: list[tuple]) -> Atoms:
-    segment, chain, number, label, residue_name, name, altloc, element, occupancy = map(
-        np.array, zip(*rows, strict=True)
-    )
+def _atoms(*columns: np.ndarray) -> Atoms:
+    segment, chain, number, label, residue_name, name, altloc, element, occupancy = columns
     insertion = np.char.lstrip(label, "-0123456789")
     return Atoms(
         segment, chain, number, insertion, residue_name, name, altloc, np.char.upper(element), occupancy

@@ -1,5 +1,6 @@
 """Runs one job on many tasks: in this process, on all cores, or on a Dask cluster."""
 
+import gc
 import os
 import signal
 from collections import deque
@@ -39,6 +40,7 @@ def run(
 
 
 def _attempt(job: Job, task: Task, progress: Progress = ignore) -> Outcome:
+    gc.collect(0)  # what the last task left: `script` makes collections rare
     try:
         return job(task, progress)
     except PackposeError as error:

@@ -20,7 +20,7 @@ RAREST_MODE = 0.02
 
 @cache
 def shipped_network(device: str) -> Network:
-    return Network.load().run_on(device)
+    return Network.load().run_on(device).frozen()
 
 
 @dataclass(frozen=True)

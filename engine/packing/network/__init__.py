@@ -56,6 +56,13 @@ class Network(nn.Module):
         self.uses_bfloat16 = not has_cuda and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
         return self.to("cuda" if has_cuda else "cpu")
 
+    def frozen(self) -> Network:
+        """For prediction alone: matrices are cast once, and not anew in every call."""
+        for module in self.modules():
+            if self.uses_bfloat16 and isinstance(module, nn.Linear):
+                module.bfloat16()
+        return self.requires_grad_(False)
+
     @property
     def device(self) -> torch.device:
         return self.trunk.norm.weight.device
