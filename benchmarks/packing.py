@@ -2,19 +2,33 @@
 
 import shutil
 from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
 
-from .harness import PACKPOSE, Cost, Workspace, measure, print_table
+from matplotlib.figure import Figure
+
+from packpose.engine import pack
+from packpose.engine.plots import save_plot
+
+from .harness import PACKPOSE, Cost, Workspace, measure, print_table, warm_seconds
+from .residues import all_cores
 
 SETS = ("db55-bound", "db55-unbound", "casp14", "casp15")
 SETTINGS = ("--effort 0", "--effort 1", "--effort 3", "--relax 0", "--method paper")
+SCORES = ("recovery", "chi1", "rmsd", "clashes")
 HEADER = ("Set", "Program", "Recovery", "χ1", "RMSD (Å)", "Clashes", "Seconds", "Peak MB")
-LIGANDMPNN_SHARE = 12  # it gets one file in this many, or it would take ten minutes
 
 
 def run(workspace: Workspace) -> None:
-    print_table("Packing", HEADER, (row for name in SETS for row in _rows(workspace, name)))
-    if workspace.ligandmpnn:
-        _time_ligandmpnn(workspace)
+    rows = [row for name in SETS for row in _rows(workspace, name)]
+    print_table("Packing", HEADER, rows)
+    save_plot(_plot([row for row in rows if row[0] == SETS[0]]), workspace.plots / "accuracy_time.png")
+    files = sorted(workspace.backbones(SETS[0]).iterdir())
+    with all_cores() as pool:
+        seconds = warm_seconds(
+            lambda: list(pool.map(partial(_draft, workspace.scratch / "drafts"), files)), 3
+        )
+    print_table(f"{SETS[0]} in warm processes", ("Setting", "Seconds"), [("effort 0", seconds)])
 
 
 def _rows(workspace: Workspace, name: str) -> Iterator[tuple]:
@@ -26,12 +40,14 @@ def _rows(workspace: Workspace, name: str) -> Iterator[tuple]:
         return (
             name,
             program,
-            *(scores[key] for key in ("recovery", "chi1", "rmsd", "clashes")),
+            *(scores[key] for key in SCORES),
             cost.seconds,
             cost.megabytes,
         )
 
     yield row("FASPR", workspace.peer("faspr", inputs, output))
+    if workspace.ligandmpnn and name == SETS[0]:
+        yield row("LigandMPNN", workspace.peer("ligandmpnn", inputs, output, python=workspace.ligandmpnn))
     for setting in ("", *SETTINGS) if name == SETS[0] else ("",):
         yield row(
             f"packpose {setting}".strip(),
@@ -39,13 +55,16 @@ def _rows(workspace: Workspace, name: str) -> Iterator[tuple]:
         )
 
 
-def _time_ligandmpnn(workspace: Workspace) -> None:
-    files = sorted(workspace.backbones(SETS[0]).iterdir())
-    sample, output = workspace.scratch / "sample", workspace.scratch / "packed"
-    sample.mkdir()
-    for path in files[::LIGANDMPNN_SHARE]:
-        shutil.copy(path, sample)
-    cost = workspace.peer("ligandmpnn", sample, output, python=workspace.ligandmpnn)
-    share = sum(path.stat().st_size for path in sample.iterdir()) / sum(path.stat().st_size for path in files)
-    header = ("Share of db55-bound", "Seconds", "Scaled to the whole set", "Peak MB")
-    print_table("LigandMPNN", header, [(share, cost.seconds, cost.seconds / share, cost.megabytes)])
+def _draft(folder: Path, path: Path) -> None:
+    pack(path, effort=0).write(folder / path.name)
+
+
+def _plot(rows: list[tuple]) -> Figure:
+    figure = Figure(figsize=(6.4, 4), layout="constrained")
+    axes = figure.subplots()
+    for _, program, recovery, *_, seconds, _ in rows:
+        axes.plot(seconds, recovery, "C0o" if program.startswith("packpose") else "C1s")
+        axes.annotate(program, (seconds, recovery), (6, -3), textcoords="offset points", fontsize="small")
+    axes.set(xscale="log", xlabel=f"seconds for {SETS[0]}", ylabel="interface recovery", xmargin=0.25)
+    axes.xaxis.set_major_formatter("{x:g}")
+    return figure

@@ -75,10 +75,14 @@ def _valid_cases(workspace: Workspace) -> Iterator[Case]:
         yield Case(path, frozenset(row["target_chains"].split(",")))
 
 
-def on_all_cores(function: partial[np.ndarray], items: Iterable[object]) -> np.ndarray:
-    with ProcessPoolExecutor(
+def all_cores() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(
         mp_context=get_context("spawn"), initializer=torch.set_num_threads, initargs=(1,)
-    ) as pool:
+    )
+
+
+def on_all_cores(function: partial[np.ndarray], items: Iterable[object]) -> np.ndarray:
+    with all_cores() as pool:
         return np.concatenate(list(pool.map(function, items)))
 
 

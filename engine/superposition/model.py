@@ -45,7 +45,7 @@ def plates(present: Tensor) -> tuple[pyro.plate, pyro.plate]:
     return pyro.plate("models", present.shape[0], dim=-2), pyro.plate("atoms", present.shape[1], dim=-1)
 
 
-def logarithm_of(positive: dist.TorchDistribution) -> dist.TorchDistribution:
+def logarithm_of(positive: dist.Gamma | dist.InverseGamma) -> dist.TorchDistribution:
     return dist.TransformedDistribution(positive, dist.transforms.ExpTransform().inv)
 
 
