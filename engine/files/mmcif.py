@@ -1,5 +1,6 @@
 """mmCIF files, through gemmi."""
 
+import io
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -20,7 +21,7 @@ class CifFile:
 
 
 def read_cif(data: bytes) -> tuple[CifFile, list[Model]]:
-    document = gemmi.cif.read_string(data.decode(errors="replace"))
+    document = gemmi.cif.read_string(io.TextIOWrapper(io.BytesIO(data), "utf-8", "replace").read())
     if not len(document):
         raise PackposeError("no atoms: it has no data block")
     parsed = gemmi.make_structure_from_block(document[0])

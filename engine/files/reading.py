@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import re
 import zlib
 from os import PathLike
 from pathlib import Path
@@ -40,7 +41,8 @@ def read_structure(path: str | PathLike[str]) -> Structure:
         except (EOFError, zlib.error):
             raise PackposeError("the gzip data is cut off or damaged") from None
         except (RuntimeError, ValueError, IndexError) as error:
-            raise PackposeError(f"cannot read it: {' '.join(str(error).split())}") from None
+            cause = re.sub(r"^string:(\d+)\S*", r"line \1:", " ".join(str(error).split()))
+            raise PackposeError(f"cannot read it: {cause}") from None
 
 
 def _links_to_mates(source: CifFile | PdbFile) -> list[tuple[AtomAddress, AtomAddress]]:
