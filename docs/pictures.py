@@ -80,6 +80,7 @@ def superposing() -> Steps:
     yield from screenshot("ensemble", dialog)
     choose(dialog.results.superposition.view, "side_by_side")
     yield from screenshot("least_squares", dialog)
+    cmd.disable("2YS9")
     choose(dialog.results.superposition.view, "putty")
     yield from screenshot("putty", dialog)
 

@@ -93,6 +93,6 @@ def show_legend(pymol: Any, name: str, scale: Scale) -> None:
     pymol.set("float_labels", 1, name)
     holder = f"(first {whole(name)})"
     pymol.label(holder, repr(scale.title))
-    style = {"label_relative_mode": 1, "label_screen_point": (0, -0.7, 0), "label_color": "front"}
+    style = {"label_relative_mode": 1, "label_screen_point": (0, -0.7, -0.99), "label_color": "front"}
     for setting, value in style.items():
         pymol.set(setting, value, holder)

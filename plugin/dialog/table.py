@@ -59,7 +59,7 @@ class Table(QtWidgets.QTableView):
         self.sortByColumn(0, QtCore.Qt.SortOrder.AscendingOrder)
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
-        self.horizontalHeader().setResizeContentsPrecision(30)
+        self.horizontalHeader().setResizeContentsPrecision(100)
         self.horizontalHeader().setStretchLastSection(True)
         self.selectionModel().selectionChanged.connect(lambda *_: self.chosen.emit(self.row))
 
