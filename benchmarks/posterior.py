@@ -85,7 +85,9 @@ def _nuts_interval(mode: Superposition) -> np.ndarray:
     pyro.set_rng_seed(0)
     model = pyro.poutine.reparam(theseus_pp, {"rotation": ProjectedNormalReparam()})
     chain = MCMC(
-        NUTS(model, max_tree_depth=7, init_strategy=init_to_value(values=start)), 200, disable_progbar=True
+        NUTS(model, max_plate_nesting=2, max_tree_depth=7, init_strategy=init_to_value(values=start)),
+        200,
+        disable_progbar=True,
     )
     chain.run(xyz - xyz.mean((0, 1)), torch.ones(xyz.shape[:2]).bool(), mode.fit.nu, mode.fit.variance_scale)
     return np.quantile((chain.get_samples()["log_variance"] / 2).exp().flatten(1), (0.05, 0.95), axis=0)

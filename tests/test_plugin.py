@@ -125,7 +125,7 @@ def test_contacts_are_printed_for_each_pair_of_chains(pymol, capsys):
     pymol.load(str(PYMOL_DATA / "demo/1tii.pdb"))
     pack_interface("chain D+E+F", effort=0)
     printed = capsys.readouterr().out
-    assert "D and E:" in printed and "E and F:" in printed and "G" not in printed.replace("GL", "")
+    assert "D and E:" in printed and "E and F:" in printed and printed.count("interface residues") == 2
 
 
 def test_a_name_replaces_only_an_earlier_result(loaded):
