@@ -236,3 +236,12 @@ def test_bad_input_names_its_cause(monomer, simulated, homologues):
     for message, structures, options in cases:
         with pytest.raises(PackposeError, match=message):
             superpose(structures, **options)
+
+
+@pytest.mark.parametrize("residues", [4, 8, 20])
+def test_many_small_models_pin_no_atom(monomer, residues):
+    rng, atoms = np.random.default_rng(0), monomer.models[0].atoms
+    peptide = subset(monomer, (atoms.name == "CA") & (atoms.number <= residues))
+    xyz, sigma = peptide.models[0].xyz, rng.permutation(np.geomspace(0.15, 0.6, residues))
+    result = superpose(with_xyz(peptide, xyz + sigma[:, None] * rng.normal(size=(200, *xyz.shape))))
+    assert (result.scale / sigma).min() > 0.5 and result.outlier_scores.max() < 3

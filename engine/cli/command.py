@@ -22,13 +22,12 @@ def execute(arguments: Namespace) -> list[PackposeError]:
     if not arguments.table:
         return list(_work(job, tasks, arguments).values())
 
-    table = BatchTable(arguments.table)
-    if arguments.skip_done:
-        table.reuse_rows(tasks)
-    failures = _work(job, table.assign(tasks), arguments)
-    if len(failures) < len(tasks):  # else an earlier table stays as it is
-        table.join(task for task in tasks if task.output not in failures)
-    table.discard_pieces()
+    with BatchTable(arguments.table) as table:
+        if arguments.skip_done:
+            table.reuse_rows(tasks)
+        failures = _work(job, table.assign(tasks), arguments)
+        if len(failures) < len(tasks):  # else an earlier table stays as it is
+            table.join(task for task in tasks if task.output not in failures)
     return list(failures.values())
 
 

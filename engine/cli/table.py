@@ -26,6 +26,13 @@ class BatchTable:
         with about(path):
             self.folder.mkdir(parents=True, exist_ok=True)
 
+    def __enter__(self) -> "BatchTable":
+        return self
+
+    def __exit__(self, interruption: object, *_: object) -> None:
+        if not (interruption and any(self.folder.iterdir())):
+            shutil.rmtree(self.folder, ignore_errors=True)
+
     def assign(self, tasks: list[Task]) -> list[Task]:
         return [replace(task, table=self._piece(task)) for task in tasks]
 
@@ -33,7 +40,7 @@ class BatchTable:
         """Cut an earlier run's table back into pieces, each as old as that table."""
         if not self.path.exists():
             return
-        names = [cell(parse_name(task.output).stem) for task in tasks]
+        names = [cell(parse_name(task.inputs[0]).stem) for task in tasks]
         counts = Counter(names)
         pieces = {
             name: self._piece(task) for name, task in zip(names, tasks, strict=True) if counts[name] == 1
@@ -57,9 +64,6 @@ class BatchTable:
                     if whole.tell():
                         piece.readline()  # the header again
                     shutil.copyfileobj(piece, whole)
-
-    def discard_pieces(self) -> None:
-        shutil.rmtree(self.folder, ignore_errors=True)
 
     def _piece(self, task: Task) -> Path:
         return self.folder / f"{task.output.name}.csv"

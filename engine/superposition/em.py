@@ -1,7 +1,7 @@
 """Finds the mode of the model in `model.py` by expectation-maximisation, in numpy.
 
 Each step sets one group of variables to its optimum given the others, with the mean M as the hidden
-variable. ν and β are set by their marginal likelihood. `xyz` is (models, 3, atoms), with zeros where
+variable. ν and β are estimated along the way. `xyz` is (models, 3, atoms), with zeros where
 `present` (models, atoms) is false.
 """
 
@@ -20,6 +20,7 @@ MOST_ITERATIONS = 500
 SMALLEST_VARIANCE = 1e-7  # Å², that rounding's; it keeps identical models finite
 LOOSE = 0.25  # Å² per coordinate, in the best-defined fifth of the atoms
 STRETCH = 10  # atoms
+POSE_FREEDOM = 6
 NU_START, NU_RANGE = 4.0, (1.0, 100.0)
 NU_PRIOR_RATE = 0.1  # ν ~ Gamma(2, 0.1), for ensembles too small to tell
 
@@ -132,9 +133,14 @@ def most_rigid_stretch(xyz: np.ndarray, present: np.ndarray) -> np.ndarray:
 
 
 def _update_beta(beta: float, shape: np.ndarray, scatter: np.ndarray) -> float:
+    """By its marginal likelihood, plus the scatter that each pose's six degrees of freedom have hidden.
+
+    Without those, the poses of many small models could pin an atom or two, whose σ would go to 0.
+    """
+    hidden = POSE_FREEDOM * (shape.mean() - VARIANCE_SHAPE) / 3
     for _ in range(3):
         beta = max(beta, VARIANCE_SHAPE * SMALLEST_VARIANCE)
-        beta = VARIANCE_SHAPE * len(shape) / float((shape / (beta + scatter)).sum())
+        beta = float((VARIANCE_SHAPE * len(shape) + hidden) / (shape / (beta + scatter)).sum())
     return max(beta, VARIANCE_SHAPE * SMALLEST_VARIANCE)
 
 
