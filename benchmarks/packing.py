@@ -1,5 +1,6 @@
 """Recovery, clashes, time and memory on the benchmark sets, with all side chains rebuilt."""
 
+import csv
 import shutil
 from collections.abc import Iterator
 from functools import partial
@@ -16,6 +17,7 @@ from .residues import all_cores
 SETS = ("db55-bound", "db55-unbound", "casp14", "casp15")
 SETTINGS = ("--effort 0", "--effort 1", "--effort 3", "--relax 0", "--method paper")
 SCORES = ("recovery", "chi1", "rmsd", "clashes")
+LIGANDMPNN_STEP = 12  # it gets one file in this many, or it would take ten minutes
 HEADER = ("Set", "Program", "Recovery", "χ1", "RMSD (Å)", "Clashes", "Seconds", "Peak MB")
 
 
@@ -47,12 +49,32 @@ def _rows(workspace: Workspace, name: str) -> Iterator[tuple]:
 
     yield row("FASPR", workspace.peer("faspr", inputs, output))
     if workspace.ligandmpnn and name == SETS[0]:
-        yield row("LigandMPNN", workspace.peer("ligandmpnn", inputs, output, python=workspace.ligandmpnn))
+        yield _ligandmpnn_row(workspace)
     for setting in ("", *SETTINGS) if name == SETS[0] else ("",):
         yield row(
             f"packpose {setting}".strip(),
             measure(PACKPOSE, "pack", inputs, "-o", output, "-q", *setting.split()),
         )
+
+
+def _ligandmpnn_row(workspace: Workspace) -> tuple:
+    """Its scores on record, and its time on a sample of the files, scaled by their size."""
+    files, sample = sorted(workspace.backbones(SETS[0]).iterdir()), workspace.scratch / "sample"
+    sample.mkdir()
+    for path in files[::LIGANDMPNN_STEP]:
+        shutil.copy(path, sample)
+    cost = workspace.peer("ligandmpnn", sample, workspace.scratch / "sampled", python=workspace.ligandmpnn)
+    share = sum(path.stat().st_size for path in sample.iterdir()) / sum(path.stat().st_size for path in files)
+    with (workspace.data / "bench/peers.tsv").open() as table:
+        rows = {tuple(row.values())[:3]: row for row in csv.DictReader(table, delimiter="\t")}
+    scores = rows["LigandMPNN", SETS[0], "interface"]
+    return (
+        SETS[0],
+        "LigandMPNN",
+        *(float(scores[key]) for key in SCORES),
+        cost.seconds / share,
+        cost.megabytes,
+    )
 
 
 def _draft(folder: Path, path: Path) -> None:
