@@ -52,10 +52,19 @@ def main() -> None:
     torch.multiprocessing.spawn(train, (settings, corpus), nprocs=settings.processes)
 
     network = Network.load(settings.run / "average.safetensors").run_on(settings.device)
+    if settings.start_from:
+        _meet_halfway(network, Network.load(settings.start_from).to(network.device))
     calibrate(network, Corpus(corpus / "valid"))
     network.save(settings.run / WEIGHTS.name)
     readout = train_readout(network, Corpus(corpus / "train"), settings)
     save_file(readout.state_dict(), settings.run / READOUT_WEIGHTS.name)
+
+
+@torch.no_grad()
+def _meet_halfway(network: Network, start: Network) -> None:
+    """Further training begins to memorise the corpus, and the midpoint does better than either end."""
+    for ours, theirs in zip(network.parameters(), start.parameters(), strict=True):
+        ours.lerp_(theirs, 0.5)
 
 
 if __name__ == "__main__":
