@@ -1,13 +1,16 @@
 """Runs one job on many tasks: in this process, on all cores, or on a Dask cluster."""
 
+import ctypes
 import gc
 import os
+import platform
 import signal
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
+from functools import cache
 from itertools import islice
 
 from packpose.engine.errors import PackposeError
@@ -17,6 +20,7 @@ from .tasks import Task
 
 AHEAD = 1024  # tasks handed out at a time, so that memory does not grow with the batch
 CONNECTION_SECONDS = 10
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 Job = Callable[[Task, Progress], list[str]]
 Outcome = list[str] | PackposeError
@@ -40,6 +44,7 @@ def run(
 
 
 def _attempt(job: Job, task: Task, progress: Progress = ignore) -> Outcome:
+    _keep_freed_memory()
     gc.collect(0)  # what the last task left: `script` makes collections rare
     try:
         return job(task, progress)
@@ -110,6 +115,14 @@ def _start_process() -> None:
     os.environ["OMP_NUM_THREADS"] = "1"
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_DFL)
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Dask has glibc give memory back at once, and every array then pays for fresh pages."""
+    if platform.libc_ver()[0] == "glibc":
+        for parameter, value in ((_M_TRIM_THRESHOLD, 2**28), (_M_MMAP_THRESHOLD, 2**25)):
+            ctypes.CDLL(None).mallopt(parameter, value)
 
 
 def _usable_cores() -> int:
