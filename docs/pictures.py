@@ -77,7 +77,7 @@ def superposing() -> Steps:
     cmd.orient("2YS9_theseus")
     dialog = open_from_menu("Superpose states (THESEUS-PP)")
     dialog.tabs.setCurrentWidget(dialog.results)
-    yield from screenshot("ensemble", dialog)
+    yield 1
     choose(dialog.results.superposition.view, "side_by_side")
     yield from screenshot("least_squares", dialog)
     cmd.disable("2YS9")
