@@ -85,8 +85,8 @@ def _plot(rows: list[tuple]) -> Figure:
     figure = Figure(figsize=(6.4, 4), layout="constrained")
     axes = figure.subplots()
     for _, program, recovery, *_, seconds, _ in rows:
-        axes.plot(seconds, recovery, "C0o" if program.startswith("packpose") else "C1s")
-        axes.annotate(program, (seconds, recovery), (6, -3), textcoords="offset points", fontsize="small")
-    axes.set(xscale="log", xlabel=f"seconds for {SETS[0]}", ylabel="interface recovery", xmargin=0.25)
+        axes.plot(seconds, recovery, "o" if program.startswith("packpose") else "s", label=program)
+    axes.legend(loc="lower right", frameon=False)
+    axes.set(xscale="log", xlabel=f"seconds for {SETS[0]}", ylabel="interface recovery")
     axes.xaxis.set_major_formatter("{x:g}")
     return figure
