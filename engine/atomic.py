@@ -8,14 +8,18 @@ from pathlib import Path
 from .errors import PackposeError
 
 
+def require_replaceable(path: str | os.PathLike[str]) -> None:
+    if Path(path).exists() and not Path(path).is_file():
+        raise PackposeError(f"{path}: cannot write: it is not a regular file")
+
+
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a path to write to, which takes the place of `path` only if all goes well."""
     target = Path(path).resolve()
     partial = target.with_name(f".{os.getpid()}.{target.name}")
     try:
-        if target.exists() and not target.is_file():
-            raise PackposeError(f"{path}: cannot write: it is not a regular file")
+        require_replaceable(path)
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield partial

@@ -10,8 +10,8 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 
-from packpose.engine.atomic import replacing
-from packpose.engine.errors import PackposeError, about
+from packpose.engine.atomic import replacing, require_replaceable
+from packpose.engine.errors import about
 from packpose.engine.formats import parse_name
 from packpose.engine.tables import cell
 
@@ -20,8 +20,7 @@ from .tasks import Task
 
 class BatchTable:
     def __init__(self, path: Path) -> None:
-        if path.exists() and not path.is_file():
-            raise PackposeError(f"{path}: cannot write: it is not a regular file")
+        require_replaceable(path)  # now, and not after the whole batch
         self.path, self.folder = path, path.with_name(f".{path.name}.unfinished")
         with about(path):
             self.folder.mkdir(parents=True, exist_ok=True)

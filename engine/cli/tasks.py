@@ -65,6 +65,8 @@ def refuse_overwrites(tasks: list[Task], table: Path | None, report: Path | None
         if path.resolve() in taken:
             raise PackposeError(f"{path}: {role} would overwrite {taken[path.resolve()]}")
         taken[path.resolve()] = role
-    for path, role in taken.items() if report else ():
-        if _REPORT_FILE.fullmatch(path.name) and report and report.resolve() in path.parents[:2]:
+    if not report:
+        return
+    for path, role in taken.items():
+        if _REPORT_FILE.fullmatch(path.name) and report.resolve() in path.parents[:2]:
             raise PackposeError(f"{report}: the report could overwrite {role}")

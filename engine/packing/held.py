@@ -10,7 +10,7 @@ from packpose.rotamers.amino_acids import CA, CB, ELEMENTS, TYPE, C, N
 from packpose.rotamers.backbone import virtual_cb
 from packpose.rotamers.geometry import length
 
-from .clashes import METALS, SG
+from .clashes import METALS, SG, quick_tree
 from .protein import Layout, Protein
 
 LONGEST_DISULFIDE = 2.5
@@ -91,7 +91,7 @@ def _cross_linked(protein: Protein) -> np.ndarray:
     is_donor = ELEMENTS[protein.types] != "C"
     is_donor[:, N + 1 : CB] = False
     carbons, donors = (np.argwhere(mask & ~np.isnan(protein.xyz[..., 0])) for mask in (is_open, is_donor))
-    trees = [KDTree(protein.xyz[tuple(atoms.T)], balanced_tree=False) for atoms in (carbons, donors)]
+    trees = [quick_tree(protein.xyz[tuple(atoms.T)]) for atoms in (carbons, donors)]
     near = trees[0].sparse_distance_matrix(trees[1], LONGEST_COVALENT_BOND["N"], output_type="ndarray")
     ends = np.stack([carbons[near["i"]], donors[near["j"]]], axis=1)  # (bonds, 2, residue and slot)
     ends = ends[ends[:, 0, 0] != ends[:, 1, 0]].reshape(-1, 2)

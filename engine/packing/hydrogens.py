@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from packpose.rotamers.amino_acids import AMINO_ACIDS, BONDED, CA, CB, ELEMENTS, HAS_ATOM, SLOTS, TYPE, C, N
 from packpose.rotamers.geometry import bond_frame, length, unit
 
+from .clashes import quick_tree
 from .scope import Scope
 
 AMIDE_BOND = 1.01
@@ -52,7 +52,7 @@ def _given(scope: Scope) -> Hydrogens:
         # A fourth coordinate keeps each search inside its own residue.
         points = np.column_stack([model.xyz, 100.0 * model.atoms.residue_index])
         heavy = np.flatnonzero(in_protein & ~is_hydrogen)
-        parents = heavy[KDTree(points[heavy], balanced_tree=False).query(points[hydrogens])[1]]
+        parents = heavy[quick_tree(points[heavy]).query(points[hydrogens])[1]]
     places = layout.residue_of_atom[parents], layout.slot_of_atom[parents]
     return Hydrogens(hydrogens, model.atoms.name[hydrogens], *places, model.xyz[hydrogens])
 

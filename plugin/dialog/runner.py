@@ -9,7 +9,6 @@ from pymol.Qt import QtCore
 from packpose.engine.progress import Progress
 from packpose.engine.worker import Worker
 from packpose.plugin.host import Host
-from packpose.plugin.records import PackingRecord, all_records
 
 from .request import Request, Signal
 
@@ -62,8 +61,6 @@ class Runner(QtCore.QObject):
     def _work(self, request: Request, host: WorkerHost) -> None:
         try:
             name = request.command(**request.arguments, _self=self.pymol, _host=host)
-            if isinstance(record := all_records(self.pymol).get(name), PackingRecord):
-                _ = record.review(0).clashes  # for the table: here it does not stall the window
         except Exception as error:
             self._ended.emit(request, "", error.message if isinstance(error, CmdException) else repr(error))
         else:
